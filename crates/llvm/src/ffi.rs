@@ -43,6 +43,7 @@ macro_rules! api {
 
 api! {
     fn LLVMGetHostCPUName() -> Text;
+    fn LLVMGetHostCPUFeatures() -> Text;
     fn LLVMGetTargetFromTriple(Text, *mut Handle, *mut Text) -> c_int;
     fn LLVMCreateTargetMachine(Handle, Text, Text, Text, c_int, c_int, c_int) -> Handle;
     fn LLVMDisposeTargetMachine(Handle);
@@ -68,6 +69,8 @@ api! {
 pub struct Llvm {
     api: Api,
     target: Handle,
+    /// As for `llc -mattr`, each with its comma. A hypervisor can hide instructions that the processor's name implies.
+    missing_features: String,
     pub toolchain: Toolchain,
 }
 
@@ -101,15 +104,23 @@ impl Llvm {
             let mut target = null_mut();
             checked(|message| (api.LLVMGetTargetFromTriple)(TRIPLE.as_ptr(), &mut target, message))?;
             let host_cpu = text((api.LLVMGetHostCPUName)());
-            Ok(Llvm { api, target, toolchain: Toolchain { major_version, host_cpu } })
+            let features = text((api.LLVMGetHostCPUFeatures)());
+            let missing_features = features
+                .split(',')
+                .filter(|feature| feature.starts_with('-'))
+                .flat_map(|feature| [feature, ","])
+                .collect();
+            Ok(Llvm { api, target, missing_features, toolchain: Toolchain { major_version, host_cpu } })
         }
     }
 
     pub fn compile(&self, source: &Source, output: Output) -> Result<Vec<u8>, String> {
         let api = &self.api;
         let c_string = |text: &str| CString::new(text).map_err(|error| error.to_string());
+        let missing = if source.cpu == self.toolchain.host_cpu { &self.missing_features[..] } else { "" };
+        let features = format!("{missing}{}", source.features);
         let (cpu, features, pipeline) =
-            (c_string(&source.cpu)?, c_string(&source.features)?, c_string(&source.pipeline)?);
+            (c_string(&source.cpu)?, c_string(&features)?, c_string(&source.pipeline)?);
         let level = if source.hurry { LEVEL_LESS } else { LEVEL_AGGRESSIVE };
         // SAFETY: each object is used while its owner lives. The parser takes over its buffer, and the
         // context owns the module.

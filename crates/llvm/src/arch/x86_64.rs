@@ -1,6 +1,6 @@
 //! x86-64, where every relocation is a distance of 32 bits.
 
-use std::arch::x86_64::__cpuid;
+use std::arch::x86_64::{__cpuid, __cpuid_count};
 use std::ffi::CStr;
 
 use object::elf::{self, RelocationType};
@@ -20,7 +20,8 @@ pub fn relocate(kind: RelocationType, _word: u32, place: i64, target: i64) -> Op
     i32::try_from(target - place).ok().filter(|_| is_distance).map(i32::cast_unsigned)
 }
 
-/// The vendor, and the family, model and stepping.
-pub fn cpu_model() -> [u32; 2] {
-    [__cpuid(0).ebx, __cpuid(1).eax]
+/// The vendor; the family, model and stepping; and the flags of the instructions that a hypervisor may hide.
+pub fn cpu_model() -> [u32; 7] {
+    let (basic, extended) = (__cpuid(1), __cpuid_count(7, 0));
+    [__cpuid(0).ebx, basic.eax, basic.ecx, extended.ebx, extended.ecx, extended.edx, __cpuid_count(7, 1).eax]
 }
