@@ -94,15 +94,12 @@ impl Emitter<'_> {
         let mut arms = Arms::new();
         if !self.is_one_region(group.region) {
             // A check that fails there is made again below, which leads on to the engine.
-            let failed = self.if_one_region(group.region, |e| {
-                e.try_inline(&group, e.linear_offsets(&group), &mut arms).then_some(e.w.at)
-            });
-            let ways = failed.into_iter().chain([self.w.at]).map(|label| (label, Vec::new()));
-            self.w.join(&ways.collect::<Arms>());
+            self.try_in_one_region(&group, &mut arms);
         }
         self.scoped(|e| match e.try_inline(&group, linear, &mut arms) {
             true if gives_up && !arms.is_empty() => e.give_up(),
             true => {
+                e.try_as_private(&group, &mut arms);
                 let results = e.call_engine(&group);
                 arms.push((e.w.at, results));
             }
@@ -238,6 +235,26 @@ impl Emitter<'_> {
         }
         self.target = target;
         failed.inspect(|&failed| self.w.at = failed).is_some()
+    }
+
+    /// A generic pointer to private memory fails the checks for the other spaces, which are not interleaved.
+    fn try_as_private(&mut self, group: &Group, arms: &mut Arms) {
+        let may_be_private = group.space == Space::Generic && self.program.private_size > 0;
+        let are_whole_words = group.ty.bytes() >= 4 || group.members.len() == 1;
+        if !may_be_private || !are_whole_words || self.lanes() == 1 || self.target.is_terse {
+            return;
+        }
+        let group = Group { space: Space::Private, ..group.clone() };
+        self.try_in_one_region(&group, arms);
+    }
+
+    /// Leaves the writer where the lanes are in several regions, or a check has failed.
+    fn try_in_one_region(&mut self, group: &Group, arms: &mut Arms) {
+        let failed = self.if_one_region(group.region, |e| {
+            e.try_inline(group, e.linear_offsets(group), arms).then_some(e.w.at)
+        });
+        let ways = failed.into_iter().chain([self.w.at]).map(|label| (label, Vec::new()));
+        self.w.join(&ways.collect::<Arms>());
     }
 
     fn arm(&mut self, arms: &mut Arms, write: impl FnOnce(&mut Self) -> Vec<Chunks>) {
