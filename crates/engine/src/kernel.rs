@@ -17,9 +17,6 @@ pub const MAX_GROUP_SIZE: u64 = 4096;
 /// The most local memory that a launch may use.
 pub const MAX_LOCAL_MEMORY: u64 = 256 << 10;
 
-/// The sub-group sizes that a kernel may ask for.
-pub const SUB_GROUP_SIZES: [u32; 4] = [4, 8, 16, 32];
-
 /// Group sizes that are a multiple of this fill the machine's vectors.
 pub const PREFERRED_GROUP_MULTIPLE: u64 = 16;
 

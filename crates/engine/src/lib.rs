@@ -39,7 +39,7 @@ pub use ferrocl_guest::{Lock, PerProcess, in_default_float_mode};
 pub use ferrocl_tuned::Isa;
 pub use helper::status;
 pub use host::{Host, host};
-pub use kernel::{Kernel, MAX_GROUP_SIZE, MAX_LOCAL_MEMORY, PREFERRED_GROUP_MULTIPLE, SUB_GROUP_SIZES};
+pub use kernel::{Kernel, MAX_GROUP_SIZE, MAX_LOCAL_MEMORY, PREFERRED_GROUP_MULTIPLE};
 pub use launch::{Launch, Range};
 pub use memory::{OutOfMemory, check_room};
 pub use outcome::{Failure, Outcome, Report, Severity};

@@ -33,7 +33,7 @@ pub use function::{
 pub use link::{LinkError, link};
 pub use module::{
     AccessQualifier, Argument, ArgumentInfo, ArgumentKind, FuncId, Global, GlobalData, ImageKind, Kernel,
-    Linkage, Module, Relocation,
+    Linkage, Module, Relocation, SUB_GROUP_SIZES,
 };
 pub use op::{
     Access, AtomicOp, BinaryOp, Cast, FloatCondition, IntCondition, Note, Op, Query, RegionField, UnaryOp,

@@ -72,6 +72,9 @@ pub struct Relocation {
     pub addend: i64,
 }
 
+/// The sub-group sizes that a kernel may ask for, from the smallest.
+pub const SUB_GROUP_SIZES: [u32; 3] = [8, 16, 32];
+
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Kernel {
     pub name: String,

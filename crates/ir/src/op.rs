@@ -280,6 +280,11 @@ pub enum AtomicOp {
     FAdd,
 }
 
+impl AtomicOp {
+    /// Among an instruction's arguments: the operands follow the pointer, order and scope.
+    pub const FIRST_OPERAND: usize = 3;
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum Query {
     GlobalId,

@@ -10,9 +10,6 @@ use rustc_hash::FxHashMap;
 
 use crate::Outline;
 
-/// Among an atomic's arguments. For a compare-exchange it is the expected value.
-const OPERAND: usize = 3;
-
 fn used_values(func: &Function) -> impl Iterator<Item = Value> {
     func.blocks.keys().flat_map(|block| func.uses(block))
 }
@@ -36,7 +33,7 @@ fn is_idempotent(func: &Function, inst: &Inst) -> bool {
     use AtomicOp::{Add, And, Or, SMax, SMin, UMax, UMin, Xor};
     match inst.op {
         Op::Atomic(And | Or | SMin | SMax | UMin | UMax, _) => true,
-        Op::Atomic(Add | Xor, _) => func.as_constant(inst.args[OPERAND]) == Some(0),
+        Op::Atomic(Add | Xor, _) => func.as_constant(inst.args[AtomicOp::FIRST_OPERAND]) == Some(0),
         _ => false,
     }
 }
@@ -135,7 +132,8 @@ impl Round<'_> {
             return false;
         };
         let repeats_if = edges[0].target == header;
-        let (test, expected) = (&func.values[*test], self.as_bits(func.values[exchange].args[OPERAND]));
+        let (test, expected) =
+            (&func.values[*test], self.as_bits(func.values[exchange].args[AtomicOp::FIRST_OPERAND]));
         let failure = Op::IntCompare(if repeats_if { IntCondition::Ne } else { IntCondition::Eq });
         let compares = |value| test.args.iter().any(|&arg| self.as_bits(arg) == value);
 

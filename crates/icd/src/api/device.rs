@@ -2,7 +2,8 @@
 
 use std::sync::Arc;
 
-use ferrocl_engine::{MAX_GROUP_SIZE, MAX_LOCAL_MEMORY, PREFERRED_GROUP_MULTIPLE, SUB_GROUP_SIZES, host};
+use ferrocl_engine::{MAX_GROUP_SIZE, MAX_LOCAL_MEMORY, PREFERRED_GROUP_MULTIPLE, host};
+use ferrocl_ir::SUB_GROUP_SIZES;
 use ferrocl_runtime::{
     ALIGNMENT, Device, Error, Handle, ImageType, Object, Partition, Queue, Result, require, timestamp,
 };

@@ -9,8 +9,8 @@ use rustc_hash::FxHashMap;
 
 use crate::analysis::{Cfg, DomTree};
 use crate::{
-    Argument, ArgumentKind, FuncId, Function, GlobalData, Kernel, Module, Op, Program, Signature, SourceMap,
-    Space, Type, Value,
+    Argument, ArgumentKind, FuncId, Function, GlobalData, Kernel, Module, Op, Program, SUB_GROUP_SIZES,
+    Signature, SourceMap, Space, Type, Value,
 };
 
 pub use types::types_agree;
@@ -182,7 +182,8 @@ fn entry_point(module: &Module, kernel: &Kernel, is_own: bool) -> Check {
     let entry = module.functions.get(kernel.entry).ok_or("has no entry function")?;
     require!(is_own, "shares its entry function");
     require!(entry.is_defined() && entry.signature == Signature::default(), "has an invalid entry function");
-    require!(matches!(kernel.required_sub_group_size, None | Some(8 | 16 | 32)), "has a bad sub-group size");
+    let has_known_size = kernel.required_sub_group_size.is_none_or(|size| SUB_GROUP_SIZES.contains(&size));
+    require!(has_known_size, "has a bad sub-group size");
     require!(kernel.required_group_size.is_none_or(|size| !size.contains(&0)), "has an empty work-group");
     for Argument { name, kind, .. } in &kernel.arguments {
         match *kind {

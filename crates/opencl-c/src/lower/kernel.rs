@@ -2,7 +2,7 @@
 
 use ferrocl_ir::{
     AccessQualifier, Argument, ArgumentInfo, ArgumentKind, FuncId, Function, Inlining, Kernel, Op, Operands,
-    Signature, Space, Terminator, Type,
+    SUB_GROUP_SIZES, Signature, Space, Terminator, Type,
 };
 
 use super::Lowerer;
@@ -34,7 +34,9 @@ impl<'a> Lowerer<'a> {
                     format!("{x},{y},{z}")
                 }
                 ("intel_reqd_sub_group_size", _) => match self.positive_arguments(attribute)? {
-                    [size @ (8 | 16 | 32)] => found.sub_group_size.insert(size).to_string(),
+                    [size] if SUB_GROUP_SIZES.contains(&size) => {
+                        found.sub_group_size.insert(size).to_string()
+                    }
                     _ => bail!(attribute.name.range, "the size of a sub-group can be 8, 16 or 32"),
                 },
                 ("vec_type_hint", [Subject::Type(ty)]) => {

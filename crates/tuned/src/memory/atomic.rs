@@ -9,9 +9,6 @@ use super::group::Group;
 use crate::function::{Active, Chunks, Emitter};
 use crate::llvm::{Odds, Ty, Val};
 
-/// The operands that follow the pointer, order and scope.
-pub const FIRST_OPERAND: usize = 3;
-
 /// OpenCL C's `memory_order_relaxed` and `memory_order_seq_cst`.
 pub const RELAXED: u64 = 0;
 const SEQUENTIALLY_CONSISTENT: u64 = 5;
@@ -34,8 +31,10 @@ impl Emitter<'_> {
             Some(RELAXED) => Sharing::Relaxed,
             _ => Sharing::Ordered,
         };
-        let operands: Vec<Chunks> =
-            self.func.values[inst].args[FIRST_OPERAND..].iter().map(|&arg| self.vector(arg)).collect();
+        let operands: Vec<Chunks> = self.func.values[inst].args[AtomicOp::FIRST_OPERAND..]
+            .iter()
+            .map(|&arg| self.vector(arg))
+            .collect();
         if let Addresses::Linear { rows, pattern } = addresses
             && let [pointer] = rows[..]
             && pattern.is_zero()

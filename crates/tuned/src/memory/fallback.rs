@@ -6,7 +6,6 @@ use std::mem::offset_of;
 use ferrocl_abi::{Frame, GangAccess, IndexKind, Lanes, Routines, Site, SiteKind};
 use ferrocl_ir::{AtomicOp, Span, Type, Value};
 
-use super::atomic::FIRST_OPERAND;
 use super::group::{Group, Member, Term};
 use crate::Isa;
 use crate::function::Emitter;
@@ -150,7 +149,7 @@ impl Emitter<'_> {
     }
 
     fn operands(&self, group: &Group, member: &Member) -> Vec<Value> {
-        let first = if matches!(group.kind, SiteKind::Atomic(_)) { FIRST_OPERAND } else { 1 };
+        let first = if matches!(group.kind, SiteKind::Atomic(_)) { AtomicOp::FIRST_OPERAND } else { 1 };
         self.func.values[member.inst].args[first..].to_vec()
     }
 
