@@ -19,6 +19,10 @@ const LEVEL_AGGRESSIVE: c_int = 3;
 const RELOC_PIC: c_int = 2;
 const CODE_MODEL_SMALL: c_int = 3;
 
+/// A command line. By default the register coalescer recomputes a constant's live range for each of up to a
+/// hundred uses, which in a function of thousands of blocks takes most of a minute.
+const OPTIONS: [&CStr; 2] = [c"ferrocl", c"-late-remat-update-threshold=2"];
+
 #[derive(Clone, Copy)]
 pub enum Output {
     Assembly = 0,
@@ -44,6 +48,7 @@ macro_rules! api {
 api! {
     fn LLVMGetHostCPUName() -> Text;
     fn LLVMGetHostCPUFeatures() -> Text;
+    fn LLVMParseCommandLineOptions(c_int, *const Text, Text);
     fn LLVMGetTargetFromTriple(Text, *mut Handle, *mut Text) -> c_int;
     fn LLVMCreateTargetMachine(Handle, Text, Text, Text, c_int, c_int, c_int) -> Handle;
     fn LLVMDisposeTargetMachine(Handle);
@@ -95,12 +100,17 @@ impl Llvm {
         if major_version < *VERSIONS.start() {
             return Err(format!("it is older than LLVM {}", VERSIONS.start()));
         }
-        // SAFETY: these take no objects, and give a target or a message.
+        // SAFETY: these take no objects, and give a target or a message. The options are static strings.
         unsafe {
             for part in ["TargetInfo", "Target", "TargetMC", "AsmPrinter", "AsmParser"] {
                 let name = format!("LLVMInitialize{BACK_END}{part}");
                 library.get::<unsafe extern "C" fn()>(name.as_bytes()).map_err(cause)?();
             }
+            (api.LLVMParseCommandLineOptions)(
+                OPTIONS.len() as c_int,
+                OPTIONS.map(CStr::as_ptr).as_ptr(),
+                c"".as_ptr(),
+            );
             let mut target = null_mut();
             checked(|message| (api.LLVMGetTargetFromTriple)(TRIPLE.as_ptr(), &mut target, message))?;
             let host_cpu = text((api.LLVMGetHostCPUName)());
