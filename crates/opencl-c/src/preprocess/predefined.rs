@@ -27,6 +27,8 @@ pub(super) fn definition(name: &str, options: &Options) -> Option<&'static str> 
             Version::V3_1 => " 310",
         },
         "__kernel_exec" => KERNEL_EXEC,
+        // A program that asks has a portable way too.
+        "__has_builtin" | "__has_attribute" | "__has_feature" | "__has_extension" => "(name) 0",
         "ATOMIC_VAR_INIT" => "(value) (value)",
         // The same source always gives the same program.
         "__DATE__" => " \"Jan  1 1970\"",
