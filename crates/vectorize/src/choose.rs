@@ -62,6 +62,8 @@ pub struct Proposal {
     pub is_wide: bool,
     /// Whether there is so little of it that memory is likely to set the pace.
     pub is_light: bool,
+    /// Whether a work-item may wait in a loop for another.
+    pub may_spin: bool,
 }
 
 /// Never empty.
@@ -82,6 +84,7 @@ pub fn propose(program: &Program, setting: &Setting, machine: Machine) -> Vec<Pr
         is_narrow: 8.0 * profile.narrow > profile.work,
         is_wide: profile.is_wide(),
         is_light: profile.work < 100.0,
+        may_spin: demands.may_spin,
     };
 
     if let (true, Some(size)) = (demands.sub_groups, setting.local_size) {

@@ -3,8 +3,8 @@
 
 use ferrocl_ir::analysis::Loop;
 use ferrocl_ir::{
-    AtomicOp, BinaryOp, Block, Cast, EntitySet, Function, Inst, IntCondition, Op, Program, Space, Terminator,
-    Type, Value,
+    AtomicOp, BinaryOp, Block, Cast, EntitySet, FuncId, Function, Inst, IntCondition, Op, Program, Space,
+    Terminator, Type, Value,
 };
 use rustc_hash::FxHashMap;
 
@@ -46,25 +46,46 @@ pub fn may_spin(program: &Program) -> bool {
     spins_on_atomic(program) || spins_on_read(program)
 }
 
+/// The functions that pass a test, and those that call any of them.
+struct Reaching(EntitySet<FuncId>);
+
+impl Reaching {
+    fn new(program: &Program, test: impl Fn(&Function) -> bool) -> Self {
+        let mut found = Reaching(EntitySet::new());
+        for (id, func) in &program.functions {
+            if test(func) || func.instructions().any(|value| found.is_called_by(func.values[value].op)) {
+                found.0.insert(id);
+            }
+        }
+        found
+    }
+
+    fn is_called_by(&self, op: Op) -> bool {
+        matches!(op, Op::Call(callee) if self.0.contains(callee))
+    }
+}
+
 fn spins_on_read(program: &Program) -> bool {
-    let watches = |func: &Function| func.instructions().any(|value| is_watch(func.values[value].op));
-    let calls_watch = program.functions.values().rev().skip(1).any(watches);
-    program.functions.values().filter(|func| calls_watch || watches(func)).any(|func| {
+    let watching =
+        &Reaching::new(program, |func| func.instructions().any(|value| is_watch(func.values[value].op)));
+    watching.0.iter().map(|id| &program.functions[id]).any(|func| {
         let outline = &Outline::new(func);
-        outline.loops.inner_first().any(|this| Watcher::new(func, outline, this, calls_watch).waits())
+        outline.loops.inner_first().any(|this| Watcher::new(func, outline, this, watching).waits())
     })
 }
 
 fn spins_on_atomic(program: &Program) -> bool {
-    let has_polls = has_polls(program);
-    program.any_op(|op| matches!(op, Op::Atomic(..)))
-        && program.functions.values().any(|func| {
-            let (outline, mut used) = (&Outline::new(func), EntitySet::new());
-            used.extend(used_values(func));
-            let mut rounds =
-                outline.loops.inner_first().map(|this| Round { func, outline, used: &used, this });
-            rounds.any(|round| has_polls && round.polls_in_place() || round.repeats_update())
-        })
+    let polling = Reaching::new(program, |func| {
+        used_values(func)
+            .map(|value| &func.values[value])
+            .any(|inst| is_poll(inst.op) || is_idempotent(func, inst))
+    });
+    polling.0.iter().map(|id| &program.functions[id]).any(|func| {
+        let (outline, mut used) = (&Outline::new(func), EntitySet::new());
+        used.extend(used_values(func));
+        let mut rounds = outline.loops.inner_first().map(|this| Round { func, outline, used: &used, this });
+        rounds.any(|round| round.polls_in_place(&polling) || round.repeats_update())
+    })
 }
 
 struct Round<'a> {
@@ -95,8 +116,8 @@ impl Round<'_> {
         false
     }
 
-    /// Whether the loop may poll one address again and again, other than to retry. Any call may do so.
-    fn polls_in_place(&self) -> bool {
+    /// Whether the loop may poll one address again and again, other than to retry.
+    fn polls_in_place(&self, polling: &Reaching) -> bool {
         let (func, loops) = (self.func, &self.outline.loops);
         // What depends on the loop's parameters may differ from one round to the next.
         let mut moving = EntitySet::new();
@@ -110,7 +131,7 @@ impl Round<'_> {
                 let is_own = loops.innermost(block) == Some(self.this);
                 let polls = is_poll(inst.op) && self.used.contains(value);
                 let stays_put = is_own && polls && !moving.contains(inst.args[0]);
-                if stays_put && !is_retry || matches!(inst.op, Op::Call(_)) {
+                if stays_put && !is_retry || polling.is_called_by(inst.op) {
                     return true;
                 }
                 if inst.args.iter().any(|&arg| moving.contains(arg)) {
@@ -156,13 +177,13 @@ struct Watcher<'a> {
     func: &'a Function,
     outline: &'a Outline,
     this: Loop,
-    calls_watch: bool,
+    watching: &'a Reaching,
     /// What each of the loop's values is made from: operands, or what the loop passes to a parameter.
     inputs: FxHashMap<Value, Vec<Value>>,
 }
 
 impl<'a> Watcher<'a> {
-    fn new(func: &'a Function, outline: &'a Outline, this: Loop, calls_watch: bool) -> Self {
+    fn new(func: &'a Function, outline: &'a Outline, this: Loop, watching: &'a Reaching) -> Self {
         let mut inputs: FxHashMap<Value, Vec<Value>> = FxHashMap::default();
         for data in outline.loops.blocks(this).iter().map(|&block| &func.blocks[block]) {
             inputs.extend(data.insts.iter().map(|&value| (value, func.values[value].args.to_vec())));
@@ -174,7 +195,7 @@ impl<'a> Watcher<'a> {
                 }
             }
         }
-        Watcher { func, outline, this, calls_watch, inputs }
+        Watcher { func, outline, this, watching, inputs }
     }
 
     /// Whether the loop branches on what it reads from one place, and nothing else is sure to end it.
@@ -200,7 +221,7 @@ impl<'a> Watcher<'a> {
 
     fn watches(&self, value: Value) -> bool {
         let op = self.func.values[value].op;
-        is_watch(op) || self.calls_watch && matches!(op, Op::Call(_))
+        is_watch(op) || self.watching.is_called_by(op)
     }
 
     fn carried(&self) -> &[Value] {

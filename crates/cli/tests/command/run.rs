@@ -127,6 +127,25 @@ fn remarks_name_the_gang_and_the_loops_that_diverge() {
 }
 
 #[test]
+fn only_a_call_that_polls_makes_a_loop_wait() {
+    let session = Session::new();
+    session.write(
+        "k.cl",
+        "__attribute__((noinline)) int advance(global int *lock, int x) { return STEP; }
+        kernel void k(global int *lock, global int *out, int x) {
+            while (x) x = advance(lock, x);
+            out[get_global_id(0)] = atomic_xchg(lock, 0);
+        }",
+    );
+    session
+        .run("ferrocl build k.cl --remarks --options=-DSTEP=x/2")
+        .expect(0, &["work-items along dimension 0"]);
+    session
+        .run("ferrocl build k.cl --remarks '--options=-DSTEP=atomic_or(lock,1)'")
+        .expect(0, &["may wait in a loop"]);
+}
+
+#[test]
 fn what_a_kernel_prints_is_passed_on_whole() {
     let session = Session::new();
     session.write("k.cl", r#"kernel void k() { printf("a%cb%c]c\n", 1, 27); }"#);

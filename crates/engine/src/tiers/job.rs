@@ -56,6 +56,7 @@ pub(crate) fn job(request: &[u8], toolchain: &Toolchain) -> Result<Source, Strin
         layout: output.layout,
         needs: Needs::of(&job.program),
         plan: proposal.plan,
+        may_spin: proposal.may_spin,
         ideas: ideas(&proposals, proposal, &output, order.isa),
         avoided: BYTE_TIME * (size - output.text.len()) as u32,
         scattered: output.remarks.scattered.into_iter().collect(),

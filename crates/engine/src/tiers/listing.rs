@@ -81,10 +81,10 @@ impl Kernel {
         }
         let receipt = Receipt::decode(&compiled.metadata).ok_or("the helper's answer is damaged")?;
         let mut text = match receipt.plan.gang {
-            gang if gang.lanes() == 1 => {
-                "not vectorised: it may wait in a loop on an atomic, or its private memory is very large\n"
-                    .to_owned()
+            gang if gang.lanes() == 1 && receipt.may_spin => {
+                "not vectorised: a work-item may wait in a loop for another\n".to_owned()
             }
+            gang if gang.lanes() == 1 => "not vectorised: scalar code is likely to be faster\n".to_owned(),
             GangLayout::Tile { columns, rows: 1, along, .. } => {
                 format!("vectorised: {columns} work-items along dimension {along}\n")
             }

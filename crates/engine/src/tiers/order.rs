@@ -48,6 +48,7 @@ pub(super) struct Receipt {
     pub layout: TunedLayout,
     pub needs: Needs,
     pub plan: Plan,
+    pub may_spin: bool,
     /// What might give faster code, the most promising first.
     pub ideas: Vec<Idea>,
     /// How much longer the usual plan would have taken to compile, if this is a stand-in for it.
