@@ -2,6 +2,7 @@
 #pragma once
 #pragma clang system_header
 #include <cuda_runtime.h>
+#include <stdint.h>
 
 #define __cuda_cuda_h__
 #define CUDA_VERSION CUDART_VERSION

@@ -18,5 +18,5 @@ struct __align__(2) __half {
 };
 
 __FERROCL_NARROW(__half, half)
-typedef __half half;
+typedef __half half, __nv_half;
 typedef __half2 half2;

@@ -6,8 +6,10 @@ use std::io::{self, IsTerminal, Seek, Write};
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
+use tempfile::NamedTempFile;
+
 use crate::flags::{Flags, Language, Stage};
-use crate::{CUDA_VERSION, Error, Result, headers, source_error};
+use crate::{CUDA_VERSION, Error, Result, headers, launches, source_error};
 
 /// The first version of clang whose SPIR-V back end takes what CUDA code becomes.
 pub(crate) const OLDEST: u32 = 22;
@@ -60,7 +62,7 @@ fn colour() -> Option<&'static str> {
 pub(crate) struct Clang<'f> {
     program: OsString,
     pub flags: &'f Flags,
-    headers: PathBuf,
+    work: PathBuf,
     /// Where clang keeps its own headers.
     resources: PathBuf,
 }
@@ -79,29 +81,38 @@ impl<'f> Clang<'f> {
             let version =
                 resources.file_name().map_or("unknown".into(), |name| name.to_string_lossy().into_owned());
             if version.split('.').next().and_then(|major| major.parse().ok()) >= Some(OLDEST) {
-                return Ok(Clang { program, flags, headers: work.join(headers::DIRECTORY), resources });
+                return Ok(Clang { program, flags, work: work.into(), resources });
             }
             problem = format!("{} is version {version}", program.display());
         }
         Err(Error::NoClang(problem))
     }
 
-    fn compiler(&self, language: Language) -> Command {
+    /// The caller names the source, after its language.
+    fn compiler(&self, source: &OsStr, language: Language) -> Result<Command> {
         let mut command = Command::new(&self.program);
-        command.arg("-isystem").arg(&self.headers);
+        command.arg("-isystem").arg(self.work.join(headers::DIRECTORY));
         if language == Language::Cuda {
             command.args(CUDA_FLAGS).arg("-Xclang").arg(format!("-target-sdk-version={CUDA_VERSION}"));
+            // Clang will report a file that cannot be read.
+            if let Some(text) = fs::read(source).ok().and_then(|text| launches::joined(&text)) {
+                let (mut copy, path) = NamedTempFile::new_in(&self.work)?.keep().map_err(io::Error::from)?;
+                copy.write_all(&text)?;
+                command
+                    .args(["-Xclang", "-remap-file", "-Xclang"])
+                    .arg([source, path.as_ref()].join(";".as_ref()));
+            }
         }
         command.args(&self.flags.common);
         command.args(
             self.flags.standard.iter().filter(|_| language != Language::C).map(|name| format!("-std={name}")),
         );
-        command
+        Ok(command)
     }
 
     /// Gives LLVM IR as text. Warnings are left to the host's compilation, which sees the same source.
     pub fn device(&self, source: &OsStr) -> Result<String> {
-        let mut command = self.compiler(Language::Cuda);
+        let mut command = self.compiler(source, Language::Cuda)?;
         command.args(DEVICE_FLAGS).arg("-isystem").arg(self.resources.join("include/cuda_wrappers"));
         command.args(["-x", "hip"]).arg(source);
         command.arg(if self.flags.forbids_contraction { "-ffp-contract=off" } else { "-ffp-contract=on" });
@@ -143,8 +154,8 @@ impl<'f> Clang<'f> {
         source_error(format!("clang cannot turn the device code into SPIR-V: {cause}"))
     }
 
-    fn for_host(&self, source: &OsStr, language: Language, output: &Path) -> Command {
-        let mut command = self.compiler(language);
+    fn for_host(&self, source: &OsStr, language: Language, output: &Path) -> Result<Command> {
+        let mut command = self.compiler(source, language)?;
         command.args(match language {
             Language::C => ["-x", "c"].as_slice(),
             Language::Cpp => &["-x", "c++"],
@@ -154,11 +165,11 @@ impl<'f> Clang<'f> {
         command.arg(if self.flags.stage == Stage::Preprocess { "-E" } else { "-c" });
         command.arg("-Qunused-arguments").args(&self.flags.host).args(&self.flags.passed);
         command.arg("-o").arg(output);
-        command
+        Ok(command)
     }
 
     pub fn host(&self, source: &OsStr, language: Language, output: &Path) -> Result<()> {
-        self.run(&mut self.for_host(source, language, output))
+        self.run(&mut self.for_host(source, language, output)?)
     }
 
     /// Compiles the host's half of a CUDA file, with the result of `device_code` embedded. The two run at the
@@ -171,7 +182,7 @@ impl<'f> Clang<'f> {
     ) -> Result<()> {
         // Held back, because most errors are found in both halves.
         let mut diagnostics = tempfile::tempfile()?;
-        let mut command = self.for_host(source, Language::Cuda, output);
+        let mut command = self.for_host(source, Language::Cuda, output)?;
         command.args(["-Xclang", "-fcuda-include-gpubinary", "-Xclang", "/dev/stdin"]);
         command.args(colour());
         let mut host =

@@ -8,11 +8,12 @@ use ferrocl_ir::{self as ir, ArgumentKind, Location};
 use ferrocl_spirv::{Binary, CUDA_SOURCE, CUDA_SOURCE_IN_LOCK_STEP};
 
 use crate::clang::Clang;
+use crate::mend::mend;
 use crate::rewrite::{Hidden, Spirv};
 use crate::{Image, Kernel, Parameter, Pointer, Result, Variable, demangled, llvm_ir, source_error};
 
 pub(crate) fn image(clang: &Clang, llvm_ir: &str, scratch: &Path) -> Result<Image> {
-    let (prepared, path) = (llvm_ir::prepare(llvm_ir)?, scratch.join("device.ll"));
+    let (prepared, path) = (llvm_ir::prepare(&mend(llvm_ir))?, scratch.join("device.ll"));
     fs::write(&path, &prepared.text)?;
     let mut module = Spirv::parse(&clang.spirv(&path)?)?;
     let sources = module.restore_lines(&prepared.files);

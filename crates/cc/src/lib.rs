@@ -11,8 +11,10 @@ mod device;
 mod flags;
 mod headers;
 mod image;
+mod launches;
 mod llvm_ir;
 mod loader;
+mod mend;
 mod relocatable;
 mod rewrite;
 mod toolkit;
@@ -21,6 +23,7 @@ use std::ffi::{OsStr, OsString};
 use std::path::{Path, PathBuf};
 use std::{fs, io};
 
+use regex::Regex;
 use tempfile::TempDir;
 
 use crate::clang::Clang;
@@ -108,6 +111,10 @@ fn compile(clang: &Clang, source: &OsStr, language: Language, scratch: &Path) ->
 
 fn work_directory() -> io::Result<TempDir> {
     tempfile::Builder::new().prefix("ferrocl-cc").tempdir()
+}
+
+fn pattern(text: &str) -> Regex {
+    Regex::new(text).expect("the pattern is valid")
 }
 
 fn source_error<T>(message: String) -> Result<T> {

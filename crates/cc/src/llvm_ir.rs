@@ -6,9 +6,7 @@ use std::collections::HashMap;
 use std::fmt::Write;
 use std::path::{Path, PathBuf};
 
-use regex::Regex;
-
-use crate::{Result, source_error};
+use crate::{Result, pattern, source_error};
 
 /// Takes a file, a line and a column.
 pub(crate) const LINE_MARKER: &str = "__ferrocl_line";
@@ -31,10 +29,6 @@ pub(crate) struct File {
     pub path: PathBuf,
 }
 
-fn pattern(text: &str) -> Regex {
-    Regex::new(text).expect("the pattern is valid")
-}
-
 /// Refuses what cannot be done, since this is where its position is known.
 pub(crate) fn prepare(llvm_ir: &str) -> Result<Prepared> {
     let metadata = Metadata::of(llvm_ir);
@@ -42,6 +36,7 @@ pub(crate) fn prepare(llvm_ir: &str) -> Result<Prepared> {
     let managed = pattern(r#"^@(\S+) = .*, section "ferrocl\.managed""#);
     let refusals = [
         (pattern(r#"\bcall [^@"]* asm "#), "inline PTX is"),
+        (pattern(r"^%.* = type .*\[0 x "), "in device code, a struct that holds an array of no length is"),
         (
             pattern(r"^  .*\bcall .*@(?:malloc|free|_Zn[wa]m)\("),
             "`malloc`, `free` and `new` in device code are",

@@ -6,16 +6,14 @@ use std::ffi::{OsStr, OsString};
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use regex::Regex;
-
 use crate::clang::Clang;
-use crate::{DeviceCode, Image, Part, Result, device};
+use crate::{DeviceCode, Image, Part, Result, device, pattern};
 
 pub(crate) fn compile(clang: &Clang, source: &OsStr, scratch: &Path) -> Result<Part> {
     let llvm_ir = clang.device(source)?;
     let suffix = format!(".{}", &blake3::hash(llvm_ir.as_bytes()).to_hex()[..16]);
     // Clang exports a file's own kernels and variables, so that the host can find them.
-    let private = Regex::new(r"[@$]_Z(?:L|N(?:\d+\w+?)?12_GLOBAL__N_)\w+").expect("the pattern is valid");
+    let private = pattern(r"[@$]_Z(?:L|N(?:\d+\w+?)?12_GLOBAL__N_)\w+");
     let renamed = scratch.join("part.ll");
     fs::write(&renamed, &*private.replace_all(&llvm_ir, format!("${{0}}{suffix}")))?;
     Ok(Part { suffix, bitcode: clang.bitcode(&renamed)? })

@@ -14,6 +14,7 @@ enum cudaMemPoolAttr { cudaMemPoolAttrReleaseThreshold = 4 };
 enum cudaLimit { cudaLimitStackSize, cudaLimitPrintfFifoSize, cudaLimitMallocHeapSize };
 enum cudaSharedMemConfig { cudaSharedMemBankSizeDefault, cudaSharedMemBankSizeFourByte, cudaSharedMemBankSizeEightByte };
 enum cudaFuncCache { cudaFuncCachePreferNone, cudaFuncCachePreferShared, cudaFuncCachePreferL1, cudaFuncCachePreferEqual };
+enum cudaSharedCarveout { cudaSharedmemCarveoutDefault = -1, cudaSharedmemCarveoutMaxL1, cudaSharedmemCarveoutMaxShared = 100 };
 enum cudaFuncAttribute { cudaFuncAttributeMaxDynamicSharedMemorySize = 8, cudaFuncAttributePreferredSharedMemoryCarveout };
 
 #define cudaStreamDefault 0
@@ -212,6 +213,9 @@ __FERROCL_AS(cudaSetDeviceFlags, (unsigned flags), cudaSuccess)
 __FERROCL_AS(cudaDeviceSetCacheConfig, (enum cudaFuncCache preference), cudaSuccess)
 __FERROCL_AS(cudaDeviceSetSharedMemConfig, (enum cudaSharedMemConfig configuration), cudaSuccess)
 __FERROCL_AS(cudaDeviceSetLimit, (enum cudaLimit limit, size_t value), cudaSuccess)
+__FERROCL_AS(cudaGetDeviceFlags, (unsigned *flags), *flags = cudaDeviceMapHost, cudaSuccess)
+__FERROCL_AS(cudaDeviceGetCacheConfig, (enum cudaFuncCache *preference), *preference = cudaFuncCachePreferNone, cudaSuccess)
+__FERROCL_AS(cudaDeviceGetSharedMemConfig, (enum cudaSharedMemConfig *configuration), *configuration = cudaSharedMemBankSizeFourByte, cudaSuccess)
 __FERROCL_AS(cudaFuncSetCacheConfig, (const void *kernel, enum cudaFuncCache preference), cudaSuccess)
 __FERROCL_AS(cudaMemAdvise, (const void *pointer, size_t size, enum cudaMemoryAdvise advice, int device), cudaSuccess)
 __FERROCL_AS(cudaDeviceGetDefaultMemPool, (cudaMemPool_t *pool, int device), *pool = (cudaMemPool_t)1, cudaSuccess)
@@ -311,6 +315,7 @@ __FERROCL_TYPED(cudaLaunchKernel,
                 (T *kernel, dim3 grid, dim3 block, void **arguments, size_t shared = 0, cudaStream_t stream = 0),
                 cudaLaunchKernel((const void *)kernel, grid, block, arguments, shared, stream))
 __FERROCL_TYPED(cudaFuncSetCacheConfig, (T *kernel, cudaFuncCache preference), cudaSuccess)
+__FERROCL_TYPED(cudaFuncSetSharedMemConfig, (T *kernel, cudaSharedMemConfig configuration), cudaSuccess)
 __FERROCL_TYPED(cudaFuncSetAttribute, (T *kernel, cudaFuncAttribute attribute, int value), cudaFuncSetAttribute((const void *)kernel, attribute, value))
 __FERROCL_TYPED(cudaFuncGetAttributes, (cudaFuncAttributes *attributes, T *kernel), cudaFuncGetAttributes(attributes, (const void *)kernel))
 __FERROCL_TYPED(cudaOccupancyMaxActiveBlocksPerMultiprocessor, (int *blocks, T *kernel, int threads, size_t shared),

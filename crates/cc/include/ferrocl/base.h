@@ -26,6 +26,7 @@
 
 #define __forceinline__ __inline__ __attribute__((always_inline))
 #define __align__(bytes) __attribute__((aligned(bytes)))
+#define __builtin_align__(bytes) __align__(bytes)
 #define __launch_bounds__(...)
 #define __maxnreg__(count)
 #define __grid_constant__

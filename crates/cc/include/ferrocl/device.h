@@ -97,7 +97,7 @@ template <class T> __FERROCL_DEVICE unsigned __match_all_sync(unsigned mask, T v
 // Hints about caches and scheduling.
 #define __FERROCL_LOAD(name) template <class T> __FERROCL_DEVICE T name(const T *pointer) { return *pointer; }
 #define __FERROCL_STORE(name) template <class T, class V> __FERROCL_DEVICE void name(T *pointer, V value) { *pointer = value; }
-__FERROCL_LOAD(__ldg) __FERROCL_LOAD(__ldca) __FERROCL_LOAD(__ldcg) __FERROCL_LOAD(__ldcs) __FERROCL_LOAD(__ldlu)
+__FERROCL_LOAD(__ldg) __FERROCL_LOAD(__ldca) __FERROCL_LOAD(__ldcg) __FERROCL_LOAD(__ldcs) __FERROCL_LOAD(__ldlu) __FERROCL_LOAD(__ldcv)
 __FERROCL_STORE(__stwb) __FERROCL_STORE(__stcg) __FERROCL_STORE(__stcs) __FERROCL_STORE(__stwt)
 __FERROCL_DEVICE void __nanosleep(unsigned) {}
 

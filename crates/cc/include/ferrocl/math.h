@@ -112,8 +112,8 @@ __FERROCL_DEVICE long labs(long x) { return abs(x); }
 __FERROCL_DEVICE long long llabs(long long x) { return abs(x); }
 
 // The host has these too.
-static __host__ __inline__ double rsqrt(double x) { return 1 / __builtin_sqrt(x); }
-static __host__ __inline__ float rsqrtf(float x) { return 1 / __builtin_sqrtf(x); }
+static __host__ __inline__ double rsqrt(double x) noexcept { return 1 / __builtin_sqrt(x); }
+static __host__ __inline__ float rsqrtf(float x) noexcept { return 1 / __builtin_sqrtf(x); }
 
 #define __FERROCL_EXTREMES(Result, A, B)                                                           \
     __FERROCL_BOTH Result min(A a, B b) { return (Result)a < (Result)b ? a : b; }                  \

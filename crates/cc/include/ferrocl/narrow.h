@@ -77,6 +77,14 @@
     __FERROCL_NARROW_IS(T##2, __hmin2, (T##2 a, T##2 b), {__hmin(a.x, b.x), __hmin(a.y, b.y)})                      \
     __FERROCL_NARROW_ARITHMETIC(T, add, +) __FERROCL_NARROW_ARITHMETIC(T, sub, -)                                   \
     __FERROCL_NARROW_ARITHMETIC(T, mul, *) __FERROCL_NARROW_ARITHMETIC(T, div, /)                                   \
+    __FERROCL_NARROW_IS(T##2, __lows2##word##2, (T##2 a, T##2 b), {a.x, b.x})                                       \
+    __FERROCL_NARROW_IS(T##2, __highs2##word##2, (T##2 a, T##2 b), {a.y, b.y})                                      \
+    __FERROCL_NARROW_IS(T##2, operator-, (T##2 both), __hneg2(both))                                                \
+    __FERROCL_NARROW_IS(bool, operator==, (T##2 a, T##2 b), a.x == b.x && a.y == b.y)                               \
+    __FERROCL_NARROW_IS(T &, operator++, (T &x), x += 1) __FERROCL_NARROW_IS(T &, operator--, (T &x), x -= 1)       \
+    __FERROCL_BOTH T operator++(T &x, int) { T old = x; return ++x, old; }                                          \
+    __FERROCL_BOTH T operator--(T &x, int) { T old = x; return --x, old; }                                          \
+    __FERROCL_NARROW_INTEGERS(T, word, short, short) __FERROCL_NARROW_INTEGERS(T, word, ushort, unsigned short)     \
     __FERROCL_NARROW_IS(T##2, __h2div, (T##2 a, T##2 b), a / b)                                                     \
     __FERROCL_NARROW_COMPARISON(T, eq, a == b) __FERROCL_NARROW_COMPARISON(T, ne, a < b || a > b)                   \
     __FERROCL_NARROW_COMPARISON(T, lt, a < b) __FERROCL_NARROW_COMPARISON(T, le, a <= b)                            \
@@ -84,13 +92,20 @@
     __FERROCL_NARROW_ON_DEVICE(T)
 
 #ifdef __CUDA__
+// An inexact sum is made odd, so that rounding it again cannot take it for a tie.
+__FERROCL_DEVICE double __ferrocl_sum_to_odd(double a, double b) {
+    double sum = a + b, part = sum - a, lost = (a - (sum - part)) + (b - part);
+    long long bits = __double_as_longlong(sum);
+    return fabs(lost) > 0 ? __longlong_as_double((bits - ((lost < 0) != (sum < 0))) | 1) : sum;
+}
+
 #define __FERROCL_NARROW_MATH(T, name, ...)                                                                         \
     __FERROCL_IS(T, h##name, (T x), __VA_ARGS__((float)x))                                                          \
     __FERROCL_IS(T##2, h2##name, (T##2 both), {h##name(both.x), h##name(both.y)})
 
 // An atomic on one value updates the aligned word that holds it, whose other half may be of any type.
 #define __FERROCL_NARROW_ON_DEVICE(T)                                                                               \
-    __FERROCL_IS(T, __hfma, (T a, T b, T c), fma((double)(float)a, (double)(float)b, (double)(float)c))             \
+    __FERROCL_IS(T, __hfma, (T a, T b, T c), __ferrocl_sum_to_odd((double)(float)a * (float)b, (float)c))           \
     __FERROCL_IS(T##2, __hfma2, (T##2 a, T##2 b, T##2 c), {__hfma(a.x, b.x, c.x), __hfma(a.y, b.y, c.y)})           \
     __FERROCL_NARROW_MATH(T, ceil, ceil) __FERROCL_NARROW_MATH(T, cos, cos) __FERROCL_NARROW_MATH(T, exp, exp)      \
     __FERROCL_NARROW_MATH(T, exp2, exp2) __FERROCL_NARROW_MATH(T, exp10, exp10) __FERROCL_NARROW_MATH(T, floor, floor) \

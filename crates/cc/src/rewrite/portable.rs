@@ -13,6 +13,7 @@ const RELAXED_PRINTF: &str = "SPV_EXT_relaxed_printf_string_address_space";
 impl Spirv {
     pub fn make_portable(&mut self) {
         self.spell_out_zeros();
+        self.mend_constant_offsets();
         self.make_formats_constant();
         self.require_warps();
         // Unoptimised code forbids inlining everywhere.
@@ -38,6 +39,26 @@ impl Spirv {
                     vec![0u32.into()],
                 );
             }
+        }
+    }
+
+    /// For `&array[1]` in an initial value, the back end starts from a cast that is in some function, and
+    /// gives the offset in bytes as a second index.
+    fn mend_constant_offsets(&mut self) {
+        let casts =
+            self.module.functions.iter().flat_map(body).filter(|i| i.class.opcode == Op::PtrCastToGeneric);
+        let variables: HashMap<_, _> = casts.map(|cast| (cast.result_id, cast.operands[0].clone())).collect();
+        for mut declaration in std::mem::take(&mut self.module.types_global_values) {
+            if let [chain @ Operand::LiteralSpecConstantOpInteger(_), base, _, bytes] =
+                &declaration.operands[..]
+                && let Some(variable) = variables.get(&base.id_ref_any())
+            {
+                let cast =
+                    vec![Operand::LiteralSpecConstantOpInteger(Op::PtrCastToGeneric), variable.clone()];
+                let start = self.declare(Op::SpecConstantOp, declaration.result_type, cast);
+                declaration.operands = vec![chain.clone(), Operand::IdRef(start), bytes.clone()];
+            }
+            self.module.types_global_values.push(declaration);
         }
     }
 

@@ -20,6 +20,11 @@ fn language() {
 }
 
 #[test]
+fn idioms() {
+    passes_on_both_tiers("idioms");
+}
+
+#[test]
 fn warps() {
     passes_on_both_tiers("warps");
 }
@@ -228,6 +233,7 @@ fn what_is_unsupported_fails_by_name() {
         ),
         ("__global__ void k(void (*f)()) { f(); }", "bad.cu:1: calls through function pointers"),
         ("__global__ void k(void **p) { *p = malloc(4); }", "in device code are not supported"),
+        ("struct S { int n, v[]; }; __global__ void k(S *s) { s->n = 1; }", "an array of no length"),
         ("#include <cublas_v2.h>", "cuBLAS is not supported"),
         ("__device__ int f(int); __global__ void k() { f(1); }", "`f(int)` is called but never defined"),
         (
