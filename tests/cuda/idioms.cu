@@ -9,6 +9,7 @@ __constant__ Sphere unit = {{0, 0, 0, 0}, 1};
 
 __device__ int table[4] = {1, 2, 3, 4};
 __constant__ int *second = table + 1;
+__device__ int *places[] = {table + 2, table};
 
 struct Window { char tag[3]; int *first; int lengths[2]; };
 
@@ -17,12 +18,15 @@ __global__ void initial_values(int *out) {
     Sphere ball = {{1, 2, 3, 4}, 5};
     int *halves[] = {left, right};
     Window windows[] = {{"],", right + 8, {6, 7}}, {"{", &table[3], {0, 0}}};
+    struct { int *rows[4], which; } partly = {{left, right, left, right}, (int)blockDim.y};
+    constexpr const char *names[] = {"ab", "cd"};
     halves[1][threadIdx.x] = threadIdx.x;
     __syncthreads();
     if (threadIdx.x == 0) {
         out[0] = ball.radius + ball.centre.y + unit.radius;
         out[1] = windows[0].first[1] + windows[0].lengths[1] + *windows[1].first + windows[0].tag[1];
-        out[2] = *second;
+        out[2] = *second + 10 * *places[0] + 100 * *places[partly.which];
+        out[3] = partly.rows[partly.which][3] + [=] { return names[partly.which][1]; }();
     }
 }
 
@@ -44,7 +48,7 @@ __global__ void narrow(float *out, float tiny) {
 }
 
 int main() {
-    int *values = managed<int>(3);
+    int *values = managed<int>(4);
     uint32_t *bits = managed<uint32_t>(8);
     float *sums = managed<float>(2);
     initial_values << <1, 32 >> > (values);
@@ -52,7 +56,7 @@ int main() {
     shifts<<<1, 1>>>(bits + 4, -8, 2);
     narrow<<<1, 1>>>(sums, 0x1p-100f);
     OK(cudaDeviceSynchronize());
-    CHECK(values[0] == 8 && values[1] == 9 + 7 + 4 + ',' && values[2] == 2);
+    CHECK(values[0] == 8 && values[1] == 9 + 7 + 4 + ',' && values[2] == 132 && values[3] == 3 + 'd');
     CHECK(bits[0] == ~0u && bits[1] == 0 && bits[2] == ~0u && bits[3] == 0);
     CHECK(bits[4] == 3 && bits[5] == 0x3ffffffe && bits[6] == ~1u && bits[7] == ~0u);
     CHECK(sums[0] == 145.0f / 128 && sums[1] == 3);

@@ -38,6 +38,9 @@ struct grid_group {
     __FERROCL_IS(unsigned long long, size, (), num_blocks() * thread_block::size())
     __FERROCL_IS(unsigned long long, num_threads, (), size())
     __FERROCL_IS(unsigned long long, thread_rank, (), block_rank() * thread_block::size() + thread_block::thread_rank())
+    __FERROCL_IS(dim3, block_index, (), blockIdx)
+    __FERROCL_IS(dim3, group_dim, (), gridDim)
+    __FERROCL_IS(dim3, dim_blocks, (), gridDim)
 };
 
 // What follows from a group's `size`, `thread_rank`, `ballot` and `shfl`.
@@ -62,6 +65,8 @@ template <unsigned width, class Parent = void> struct thread_block_tile {
     __FERROCL_GROUP_IS(unsigned, ballot, (int predicate), __ballot(predicate) >> (__ferrocl_lane() & -width) & ~0u >> (warpSize - width))
     template <class T> __FERROCL_GROUP_IS(T, shfl, (T value, int rank), __shfl(value, rank, width))
     template <class T> __FERROCL_GROUP_IS(T, shfl_xor, (T value, int mask), __shfl_xor(value, mask, width))
+    template <class T> __FERROCL_GROUP_IS(unsigned, match_any, (T value),
+                                          __match_any_sync(~0u, value) >> (__ferrocl_lane() & -width) & ~0u >> (warpSize - width))
     __FERROCL_PART_OF_A_WARP
     unsigned __parent_rank, __parent_size;
 };

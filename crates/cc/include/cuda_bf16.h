@@ -5,10 +5,14 @@
 #include <ferrocl/narrow.h>
 #include <math.h>
 
+struct __align__(2) __nv_bfloat16_raw { unsigned short x; };
+
 struct __align__(2) __nv_bfloat16 {
     __nv_bfloat16() = default;
     template <class T, class = decltype(static_cast<double>(T()))>
     __FERROCL_MEMBER __nv_bfloat16(T value) : __bits(__rounded(value)) {}
+    __FERROCL_MEMBER __nv_bfloat16(__nv_bfloat16_raw raw) : __bits(raw.x) {}
+    __FERROCL_MEMBER operator __nv_bfloat16_raw() const { return {__bits}; }
     __FERROCL_MEMBER operator float() const { return __builtin_bit_cast(float, (unsigned)__bits << 16); }
     unsigned short __bits;
 

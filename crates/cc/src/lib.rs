@@ -23,7 +23,6 @@ use std::ffi::{OsStr, OsString};
 use std::path::{Path, PathBuf};
 use std::{fs, io};
 
-use regex::Regex;
 use tempfile::TempDir;
 
 use crate::clang::Clang;
@@ -111,10 +110,6 @@ fn compile(clang: &Clang, source: &OsStr, language: Language, scratch: &Path) ->
 
 fn work_directory() -> io::Result<TempDir> {
     tempfile::Builder::new().prefix("ferrocl-cc").tempdir()
-}
-
-fn pattern(text: &str) -> Regex {
-    Regex::new(text).expect("the pattern is valid")
 }
 
 fn source_error<T>(message: String) -> Result<T> {

@@ -6,7 +6,9 @@ use std::collections::HashMap;
 use std::fmt::Write;
 use std::path::{Path, PathBuf};
 
-use crate::{Result, pattern, source_error};
+use regex::Regex;
+
+use crate::{Result, source_error};
 
 /// Takes a file, a line and a column.
 pub(crate) const LINE_MARKER: &str = "__ferrocl_line";
@@ -27,6 +29,10 @@ pub(crate) struct File {
     /// As the command line or an `#include` gave it.
     pub name: String,
     pub path: PathBuf,
+}
+
+pub(crate) fn pattern(text: &str) -> Regex {
+    Regex::new(text).expect("the pattern is valid")
 }
 
 /// Refuses what cannot be done, since this is where its position is known.

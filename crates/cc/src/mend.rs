@@ -5,19 +5,28 @@ use std::fmt::Write;
 
 use regex::Captures;
 
-use crate::pattern;
+use crate::llvm_ir::pattern;
 
 pub(crate) fn mend(llvm_ir: &str) -> String {
-    clamp_shifts(&store_addresses(&zero_padding(llvm_ir)))
+    clamp_shifts(&store_addresses(&mend_initial_values(llvm_ir)))
 }
 
-/// The back end cannot take `undef` within an initial value. Shared memory has no such value.
-fn zero_padding(llvm_ir: &str) -> String {
-    let word = pattern(r#""[^"]*"| undef\b"#);
-    let zeroed =
-        |found: &Captures| if &found[0] == " undef" { " zeroinitializer" } else { &found[0] }.to_owned();
+/// The back end can take neither `undef` padding in an initial value, nor an offset outside a cast.
+fn mend_initial_values(llvm_ir: &str) -> String {
+    let piece = pattern(
+        r#""[^"]*"|( undef\b)|getelementptr [a-z ]*\(i8, ptr addrspace\(4\) addrspacecast \(ptr addrspace\(1\) (\S+) to ptr addrspace\(4\)\), (i64 -?\d+)\)"#,
+    );
+    let mended = |found: &Captures| match (found.get(1), found.get(2)) {
+        (Some(_), _) => " zeroinitializer".into(),
+        (_, Some(_)) => format!(
+            "addrspacecast (ptr addrspace(1) getelementptr (i8, ptr addrspace(1) {}, {}) to ptr addrspace(4))",
+            &found[2], &found[3]
+        ),
+        _ => found[0].to_owned(),
+    };
+    // Shared memory is `undef` as a whole.
     let line = |line| match str::starts_with(line, '@') && !line.contains("addrspace(3) global") {
-        true => word.replace_all(line, zeroed),
+        true => piece.replace_all(line, mended),
         false => line.into(),
     };
     llvm_ir.split_inclusive('\n').map(line).collect()
@@ -26,9 +35,9 @@ fn zero_padding(llvm_ir: &str) -> String {
 /// Clang copies `int *halves[] = {left, right}` from a constant, but the address of shared memory is not
 /// one in OpenCL. Each member is stored by itself instead.
 fn store_addresses(llvm_ir: &str) -> String {
-    let constant = pattern(r"^(@__const\.\S+) = .*? constant (.*addrspacecast.*), align \d+$");
+    let constant = pattern(r"^(@(?:__const\.|constinit)\S*) = .*? constant (.*addrspace\(3\).*), align \d+$");
     let copy = pattern(
-        r"^  call void @llvm\.memcpy\S+\((ptr addrspace\(\d\)) align \d+ (\S+), [^@]*(@__const\.\S+),.*\)(.*)",
+        r"^  call void @llvm\.memcpy\S+\((ptr addrspace\(\d\)) align \d+ (\S+), [^@]*(@[^\s,]+),.*\)(.*)",
     );
     let (mut values, mut text) = (HashMap::new(), String::new());
     for (number, line) in llvm_ir.lines().enumerate() {
@@ -80,16 +89,18 @@ fn members(value: &str) -> Option<(&str, Vec<&str>)> {
         }
     }
     members.reverse();
-    Some((inner[..=end].strip_suffix(opening)?, members))
+    Some((inner.get(..=end)?.strip_suffix(opening)?, members))
 }
 
 /// A GPU shifts every bit out where OpenCL wraps the count, and masks such as `(1u << n) - 1` rely on it.
 fn clamp_shifts(llvm_ir: &str) -> String {
-    let shift = pattern(r"(?m)^  %([\w.]+) = (shl|lshr|ashr) i(32|64) (\S+), (%[\w.]+)(.*)$");
+    let shift = pattern(r"(?m)^  %([\w.]+) = (shl|lshr|ashr) i(32|64) (\S+), (%[\w.]+|\d+)(.*)$");
     let clamped = |found: &Captures| {
         let (_, [name, op, bits, value, count, position]) = found.extract();
         let fits = format!("  %fits.{name} = icmp ult i{bits} {count}, {bits}\n");
-        if op == "ashr" {
+        if count.parse::<u64>().is_ok_and(|count| bits.parse().is_ok_and(|bits: u64| count < bits)) {
+            found[0].to_owned()
+        } else if op == "ashr" {
             format!(
                 "{fits}  %count.{name} = select i1 %fits.{name}, i{bits} {count}, i{bits} {last}\n  \
                  %{name} = ashr i{bits} {value}, %count.{name}{position}",

@@ -7,7 +7,8 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use crate::clang::Clang;
-use crate::{DeviceCode, Image, Part, Result, device, pattern};
+use crate::llvm_ir::pattern;
+use crate::{DeviceCode, Image, Part, Result, device};
 
 pub(crate) fn compile(clang: &Clang, source: &OsStr, scratch: &Path) -> Result<Part> {
     let llvm_ir = clang.device(source)?;

@@ -22,6 +22,9 @@ enum cudaFuncAttribute { cudaFuncAttributeMaxDynamicSharedMemorySize = 8, cudaFu
 #define cudaEventDefault 0
 #define cudaEventBlockingSync 1
 #define cudaEventDisableTiming 2
+#define cudaEventRecordDefault 0
+#define cudaEventWaitDefault 0
+#define cudaOccupancyDefault 0
 #define cudaHostAllocDefault 0
 #define cudaHostAllocPortable 1
 #define cudaHostAllocMapped 2
@@ -159,6 +162,8 @@ __FERROCL_AS(cudaStreamGetPriority, (cudaStream_t stream, int *priority), *prior
 __FERROCL_AS(cudaStreamCreate, (cudaStream_t *stream), cudaStreamCreateWithFlags(stream, 0))
 __FERROCL_AS(cudaStreamCreateWithPriority, (cudaStream_t *stream, unsigned flags, int priority), cudaStreamCreateWithFlags(stream, flags))
 __FERROCL_AS(cudaEventCreate, (cudaEvent_t *event), cudaEventCreateWithFlags(event, 0))
+__FERROCL_AS(cudaEventRecordWithFlags, (cudaEvent_t event, cudaStream_t stream __FERROCL_OR(0), unsigned flags __FERROCL_OR(0)),
+             cudaEventRecord(event, stream))
 __FERROCL_AS(cudaMemsetAsync, (void *to, int value, size_t size, cudaStream_t stream __FERROCL_OR(0)), __ferroclFill(to, value, 1, size, stream))
 __FERROCL_AS(cudaRuntimeGetVersion, (int *version), (*version = CUDART_VERSION, cudaSuccess))
 __FERROCL_AS(cudaDriverGetVersion, (int *version), cudaRuntimeGetVersion(version))
@@ -171,6 +176,9 @@ __FERROCL_AS(cudaMemcpy2D,
              __ferroclThenWait(cudaMemcpy2DAsync(to, to_pitch, from, from_pitch, width, height, kind, 0)))
 __FERROCL_AS(cudaMemcpyPeer, (void *to, int to_device, const void *from, int from_device, size_t size),
              cudaMemcpy(to, from, size, cudaMemcpyDeviceToDevice))
+__FERROCL_AS(cudaMemcpyPeerAsync,
+             (void *to, int to_device, const void *from, int from_device, size_t size, cudaStream_t stream __FERROCL_OR(0)),
+             cudaMemcpyAsync(to, from, size, cudaMemcpyDeviceToDevice, stream))
 __FERROCL_AS(cudaMemset, (void *to, int value, size_t size), __ferroclThenWait(cudaMemsetAsync(to, value, size, 0)))
 __FERROCL_AS(cudaMemset2D, (void *to, size_t pitch, int value, size_t width, size_t height),
              __ferroclThenWait(cudaMemset2DAsync(to, pitch, value, width, height, 0)))
@@ -320,6 +328,8 @@ __FERROCL_TYPED(cudaFuncSetAttribute, (T *kernel, cudaFuncAttribute attribute, i
 __FERROCL_TYPED(cudaFuncGetAttributes, (cudaFuncAttributes *attributes, T *kernel), cudaFuncGetAttributes(attributes, (const void *)kernel))
 __FERROCL_TYPED(cudaOccupancyMaxActiveBlocksPerMultiprocessor, (int *blocks, T *kernel, int threads, size_t shared),
                 cudaOccupancyMaxActiveBlocksPerMultiprocessor(blocks, (const void *)kernel, threads, shared))
+__FERROCL_TYPED(cudaOccupancyMaxActiveBlocksPerMultiprocessorWithFlags, (int *blocks, T *kernel, int threads, size_t shared, unsigned flags),
+                cudaOccupancyMaxActiveBlocksPerMultiprocessor(blocks, kernel, threads, shared))
 // The callback may take its status as any integer.
 __FERROCL_TYPED(cudaStreamAddCallback, (cudaStream_t stream, void (*callback)(cudaStream_t, T, void *), void *data, unsigned flags),
                 cudaStreamAddCallback(stream, (cudaStreamCallback_t)callback, data, flags))

@@ -42,3 +42,12 @@ __FERROCL_COMPARE_EXCHANGE(unsigned long long)
 __FERROCL_ATOMICS(, __MEMORY_SCOPE_DEVICE)
 __FERROCL_ATOMICS(_block, __MEMORY_SCOPE_WRKGRP)
 __FERROCL_ATOMICS(_system, __MEMORY_SCOPE_SYSTEM)
+
+// This updates the aligned word that holds the value.
+__FERROCL_DEVICE unsigned short atomicCAS(unsigned short *place, unsigned short expected, unsigned short value) {
+    unsigned is_high = (size_t)place / 2 % 2, *word = (unsigned *)(place - is_high), shift = 16 * is_high;
+    for (unsigned old = expected << shift, found;; old = found) {
+        found = atomicCAS(word, old, old ^ unsigned(expected ^ value) << shift);
+        if (found == old || (unsigned short)(found >> shift) != expected) return found >> shift;
+    }
+}

@@ -51,6 +51,8 @@ __FERROCL_IS(unsigned, umin, (unsigned a, unsigned b), min(a, b))
 __FERROCL_IS(unsigned, umax, (unsigned a, unsigned b), max(a, b))
 __FERROCL_IS(unsigned, __funnelshift_l, (unsigned low, unsigned high, unsigned count), ((unsigned long)high << 32 | low) << count % 32 >> 32)
 __FERROCL_IS(unsigned, __funnelshift_r, (unsigned low, unsigned high, unsigned count), ((unsigned long)high << 32 | low) >> count % 32)
+__FERROCL_IS(unsigned, __funnelshift_lc, (unsigned low, unsigned high, unsigned count), count < 32 ? __funnelshift_l(low, high, count) : low)
+__FERROCL_IS(unsigned, __funnelshift_rc, (unsigned low, unsigned high, unsigned count), count < 32 ? __funnelshift_r(low, high, count) : high)
 
 __FERROCL_DEVICE unsigned __byte_perm(unsigned low, unsigned high, unsigned choices) {
     unsigned chosen = 0;
@@ -80,3 +82,5 @@ __FERROCL_DEVICE void __sincosf(float x, float *sine, float *cosine) { *sine = _
     __FERROCL_IS(T, __dp2a_hi, (T a, T b, T sum), __dp2a_lo(a, b >> 16, sum))
 __FERROCL_DOT_PRODUCTS(int, signed char, short)
 __FERROCL_DOT_PRODUCTS(unsigned, unsigned char, unsigned short)
+__FERROCL_IS(int, __dp4a, (char4 a, char4 b, int sum), __dp4a(__builtin_bit_cast(int, a), __builtin_bit_cast(int, b), sum))
+__FERROCL_IS(unsigned, __dp4a, (uchar4 a, uchar4 b, unsigned sum), sum + a.x * b.x + a.y * b.y + a.z * b.z + a.w * b.w)

@@ -67,10 +67,15 @@ __FERROCL_BINARY_AS(__FERROCL_SAME, rhypot, 1 / hypot(x, y))
     __FERROCL_DEVICE bool isinf(T x) { return fabs(x) == __builtin_inf##suffix(); }                \
     __FERROCL_DEVICE bool isfinite(T x) { return fabs(x) < __builtin_inf##suffix(); }              \
     __FERROCL_DEVICE bool isnormal(T x) { return isfinite(x) && fabs(x) >= smallest; }             \
+    __FERROCL_DEVICE int __isnan##suffix(T x) { return isnan(x); }                                 \
+    __FERROCL_DEVICE int __isinf##suffix(T x) { return isinf(x); }                                 \
+    __FERROCL_DEVICE int __finite##suffix(T x) { return isfinite(x); }                             \
     __FERROCL_DEVICE bool signbit(T x) { return copysign((T)1, x) < 0; }
 __FERROCL_OTHERS(double, , __DBL_MIN__)
 __FERROCL_OTHERS(float, f, __FLT_MIN__)
 __FERROCL_DEVICE float fmaf(float x, float y, float z) { return fma(x, y, z); }
+__FERROCL_DEVICE void sincos(float x, float *sine, float *cosine) { sincosf(x, sine, cosine); }
+__FERROCL_DEVICE void sincospi(float x, float *sine, float *cosine) { sincospif(x, sine, cosine); }
 __FERROCL_DEVICE float remquof(float x, float y, int *quotient) { return remquo(x, y, quotient); }
 
 // The tail of `erfc` magnifies the error in rounding its argument, so that error is put back.
@@ -114,6 +119,8 @@ __FERROCL_DEVICE long long llabs(long long x) { return abs(x); }
 // The host has these too.
 static __host__ __inline__ double rsqrt(double x) noexcept { return 1 / __builtin_sqrt(x); }
 static __host__ __inline__ float rsqrtf(float x) noexcept { return 1 / __builtin_sqrtf(x); }
+static __host__ __inline__ double normcdf(double x) { return __builtin_erfcl(x * -0.70710678118654752440L) / 2; }
+static __host__ __inline__ float normcdff(float x) { return normcdf(x); }
 
 #define __FERROCL_EXTREMES(Result, A, B)                                                           \
     __FERROCL_BOTH Result min(A a, B b) { return (Result)a < (Result)b ? a : b; }                  \

@@ -3,9 +3,14 @@
 #pragma once
 
 #define __FERROCL_NARROW_IS(Result, name, parameters, ...) __FERROCL_BOTH Result name parameters { return __VA_ARGS__; }
+#define __FERROCL_NARROW_PAIRED(T, name, each) __FERROCL_NARROW_IS(T##2, name, (T##2 a, T##2 b), {each(a.x, b.x), each(a.y, b.y)})
+__FERROCL_NARROW_IS(float, __ferrocl_saturated, (float x), x > 1 ? 1 : x > 0 ? x : 0)
 
 #define __FERROCL_NARROW_ARITHMETIC(T, name, symbol)                                                                \
     __FERROCL_NARROW_IS(T, __h##name, (T a, T b), (float)a symbol (float)b)                                         \
+    __FERROCL_NARROW_IS(T, __h##name##_rn, (T a, T b), __h##name(a, b))                                             \
+    __FERROCL_NARROW_IS(T, __h##name##_sat, (T a, T b), __ferrocl_saturated(__h##name(a, b)))                       \
+    __FERROCL_NARROW_PAIRED(T, __h##name##2_rn, __h##name) __FERROCL_NARROW_PAIRED(T, __h##name##2_sat, __h##name##_sat) \
     __FERROCL_NARROW_IS(T##2, __h##name##2, (T##2 a, T##2 b), {__h##name(a.x, b.x), __h##name(a.y, b.y)})           \
     __FERROCL_NARROW_IS(T, operator symbol, (T a, T b), __h##name(a, b))                                            \
     __FERROCL_NARROW_IS(T##2, operator symbol, (T##2 a, T##2 b), __h##name##2(a, b))                                \
@@ -26,9 +31,12 @@
 
 // `word` is the type's name within those of functions.
 #define __FERROCL_NARROW(T, word)                                                                                   \
+    struct __align__(4) T##2_raw { unsigned short x, y; };                                                          \
     struct __align__(4) T##2 {                                                                                      \
         T##2() = default;                                                                                           \
         __FERROCL_MEMBER T##2(T x, T y) : x(x), y(y) {}                                                             \
+        __FERROCL_MEMBER T##2(T##2_raw raw) : x(T##_raw{raw.x}), y(T##_raw{raw.y}) {}                               \
+        __FERROCL_MEMBER operator T##2_raw() const { return {x.__bits, y.__bits}; }                                 \
         T x, y;                                                                                                     \
     };                                                                                                              \
     __FERROCL_NARROW_IS(T, __float2##word, (float x), x)                                                            \
@@ -89,6 +97,13 @@
     __FERROCL_NARROW_COMPARISON(T, eq, a == b) __FERROCL_NARROW_COMPARISON(T, ne, a < b || a > b)                   \
     __FERROCL_NARROW_COMPARISON(T, lt, a < b) __FERROCL_NARROW_COMPARISON(T, le, a <= b)                            \
     __FERROCL_NARROW_COMPARISON(T, gt, a > b) __FERROCL_NARROW_COMPARISON(T, ge, a >= b)                            \
+    __FERROCL_NARROW_COMPARISON(T, equ, !(a < b || a > b)) __FERROCL_NARROW_COMPARISON(T, neu, a != b)              \
+    __FERROCL_NARROW_COMPARISON(T, ltu, !(a >= b)) __FERROCL_NARROW_COMPARISON(T, leu, !(a > b))                    \
+    __FERROCL_NARROW_COMPARISON(T, gtu, !(a <= b)) __FERROCL_NARROW_COMPARISON(T, geu, !(a < b))                    \
+    __FERROCL_NARROW_IS(T##2, __hisnan2, (T##2 both), __hneu2(both, both))                                          \
+    __FERROCL_NARROW_IS(T, __hmax_nan, (T a, T b), __hisnan(a) || __hisnan(b) ? T(NAN) : __hmax(a, b))              \
+    __FERROCL_NARROW_IS(T, __hmin_nan, (T a, T b), __hisnan(a) || __hisnan(b) ? T(NAN) : __hmin(a, b))              \
+    __FERROCL_NARROW_PAIRED(T, __hmax2_nan, __hmax_nan) __FERROCL_NARROW_PAIRED(T, __hmin2_nan, __hmin_nan)         \
     __FERROCL_NARROW_ON_DEVICE(T)
 
 #ifdef __CUDA__
@@ -103,10 +118,15 @@ __FERROCL_DEVICE double __ferrocl_sum_to_odd(double a, double b) {
     __FERROCL_IS(T, h##name, (T x), __VA_ARGS__((float)x))                                                          \
     __FERROCL_IS(T##2, h2##name, (T##2 both), {h##name(both.x), h##name(both.y)})
 
+#define __FERROCL_NARROW_CLAMPED(T, name, ...)                                                                      \
+    __FERROCL_DEVICE T __hfma_##name(T a, T b, T c) { float sum = __hfma(a, b, c); return __VA_ARGS__; }            \
+    __FERROCL_IS(T##2, __hfma2_##name, (T##2 a, T##2 b, T##2 c), {__hfma_##name(a.x, b.x, c.x), __hfma_##name(a.y, b.y, c.y)})
+
 // An atomic on one value updates the aligned word that holds it, whose other half may be of any type.
 #define __FERROCL_NARROW_ON_DEVICE(T)                                                                               \
     __FERROCL_IS(T, __hfma, (T a, T b, T c), __ferrocl_sum_to_odd((double)(float)a * (float)b, (float)c))           \
     __FERROCL_IS(T##2, __hfma2, (T##2 a, T##2 b, T##2 c), {__hfma(a.x, b.x, c.x), __hfma(a.y, b.y, c.y)})           \
+    __FERROCL_NARROW_CLAMPED(T, sat, __ferrocl_saturated(sum)) __FERROCL_NARROW_CLAMPED(T, relu, sum < 0 ? 0 : sum) \
     __FERROCL_NARROW_MATH(T, ceil, ceil) __FERROCL_NARROW_MATH(T, cos, cos) __FERROCL_NARROW_MATH(T, exp, exp)      \
     __FERROCL_NARROW_MATH(T, exp2, exp2) __FERROCL_NARROW_MATH(T, exp10, exp10) __FERROCL_NARROW_MATH(T, floor, floor) \
     __FERROCL_NARROW_MATH(T, log, log) __FERROCL_NARROW_MATH(T, log2, log2) __FERROCL_NARROW_MATH(T, log10, log10)  \

@@ -42,21 +42,19 @@ impl Spirv {
         }
     }
 
-    /// For `&array[1]` in an initial value, the back end starts from a cast that is in some function, and
-    /// gives the offset in bytes as a second index.
+    /// For `&array[1]` in an initial value, the back end gives the offset in bytes as an index into the array.
     fn mend_constant_offsets(&mut self) {
-        let casts =
-            self.module.functions.iter().flat_map(body).filter(|i| i.class.opcode == Op::PtrCastToGeneric);
-        let variables: HashMap<_, _> = casts.map(|cast| (cast.result_id, cast.operands[0].clone())).collect();
+        let operation = Operand::LiteralSpecConstantOpInteger;
         for mut declaration in std::mem::take(&mut self.module.types_global_values) {
-            if let [chain @ Operand::LiteralSpecConstantOpInteger(_), base, _, bytes] =
-                &declaration.operands[..]
-                && let Some(variable) = variables.get(&base.id_ref_any())
+            if let [chain, variable, _, bytes] = &declaration.operands[..]
+                && *chain == operation(Op::InBoundsPtrAccessChain)
             {
-                let cast =
-                    vec![Operand::LiteralSpecConstantOpInteger(Op::PtrCastToGeneric), variable.clone()];
-                let start = self.declare(Op::SpecConstantOp, declaration.result_type, cast);
+                let byte = self.byte_type();
+                let pointer = Some(self.pointer_type(StorageClass::CrossWorkgroup, byte));
+                let start =
+                    self.declare(Op::SpecConstantOp, pointer, vec![operation(Op::Bitcast), variable.clone()]);
                 declaration.operands = vec![chain.clone(), Operand::IdRef(start), bytes.clone()];
+                declaration.result_type = pointer;
             }
             self.module.types_global_values.push(declaration);
         }

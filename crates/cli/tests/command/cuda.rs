@@ -25,6 +25,11 @@ fn idioms() {
 }
 
 #[test]
+fn lesser() {
+    passes_on_both_tiers("lesser");
+}
+
+#[test]
 fn warps() {
     passes_on_both_tiers("warps");
 }
