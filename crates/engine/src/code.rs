@@ -4,7 +4,7 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::time::Duration;
 
-use ferrocl_abi::{InstantEntry, InstantLayout, Schedule, TunedEntry, TunedLayout};
+use ferrocl_abi::{Geometry, InstantEntry, InstantLayout, Schedule, TunedEntry, TunedLayout};
 use ferrocl_checker::Subject;
 use ferrocl_ir::{Op, Program, RegionData, Space};
 use serde::{Deserialize, Serialize};
@@ -66,23 +66,24 @@ impl Code {
         Code { form, needs, pace: Pace::default(), subject: None, _memory: memory }
     }
 
-    /// Cuts a part into the pieces that this code runs best, or else into groups.
-    pub fn tiling(&self, part: Part, by_groups: bool) -> Tiling {
+    /// Cuts a part into pieces of the given size, or else those that this code runs best.
+    pub fn tiling(&self, part: Part, grain: Option<[u64; 3]>) -> Tiling {
         let (tile, nesting) = match &self.form {
             Form::Tuned(_, layout) => (layout.gang.extent(), layout.gang.nesting()),
             Form::Instant(..) => ([1; 3], [2, 1, 0]),
         };
-        Tiling::new(part, if by_groups || self.runs_groups() { part.local_size } else { tile }, nesting)
+        Tiling::new(part, grain.unwrap_or(if self.runs_groups() { part.local_size } else { tile }), nesting)
     }
 
-    /// Whether the part is a whole number of this code's tiles, counted from the start of the launch.
-    pub fn tiles(&self, part: Part) -> bool {
+    /// Whether the part is a whole number of this code's tiles or groups, counted from the start of the launch.
+    pub fn tiles(&self, part: Part, geometry: &Geometry) -> bool {
         let Form::Tuned(_, layout) = &self.form else { return true };
-        let sides = layout.gang.extent();
-        self.runs_groups()
-            || (0..3).all(|dim| {
-                part.start[dim].is_multiple_of(sides[dim]) && part.end[dim].is_multiple_of(sides[dim])
-            })
+        let sides = if self.runs_groups() { geometry.enqueued_local_size } else { layout.gang.extent() };
+        (0..3).all(|dim| {
+            let ends_launch = self.runs_groups() && part.end[dim] == geometry.global_size[dim];
+            part.start[dim].is_multiple_of(sides[dim])
+                && (part.end[dim].is_multiple_of(sides[dim]) || ends_launch)
+        })
     }
 
     /// Whether one thread must run all of a group.

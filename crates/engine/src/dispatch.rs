@@ -46,8 +46,7 @@ struct Progress {
 impl<'a> Job<'a> {
     pub fn new(running: &'a Running<'a>, choice: &'a Choice, part: Part) -> Self {
         let code = &*choice.code;
-        // The next code may need whole groups.
-        let tiling = code.tiling(part, choice.until.is_some());
+        let tiling = code.tiling(part, choice.grain);
         let permitted = running.kernel.unit.settings.threads.min(running.launch.max_threads);
         let permitted = permitted - usize::from(choice.spares_a_core && permitted > 1);
         let threads = permitted.clamp(1, tiling.len() as usize);

@@ -139,7 +139,7 @@ impl Running<'_> {
                 time += redone;
             }
             if let Some(turn) = &choice.turn {
-                turn.took(time);
+                turn.took(&request, time);
             }
             if self.stop.load(Relaxed) != 0 {
                 let limit = self.kernel.unit.settings.timeout.unwrap_or_default();

@@ -185,7 +185,7 @@ impl Worker<'_> {
 
     /// Leaves the tile that tuned code gave up on to the instant tier, and adds those after it to `later`.
     fn set_aside(&self, part: Part, later: &mut Vec<Part>) {
-        let (tiling, offset) = (self.code.tiling(part, false), self.frame.geometry.global_offset);
+        let (tiling, offset) = (self.code.tiling(part, None), self.frame.geometry.global_offset);
         let tile = tiling.tile_at(std::array::from_fn(|dim| self.frame.item[dim] - offset[dim]));
         later.extend(tiling.boxes(tile + 1..tiling.len()));
         let mut abandoned = self.running.abandoned.lock();

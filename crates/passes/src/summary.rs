@@ -12,13 +12,15 @@ pub struct Summary {
     pub uses_sub_groups: bool,
     /// Asks for local ids, group ids or anything else that depends on the local size.
     pub reads_groups: bool,
+    /// A guess, from jumps to earlier blocks.
+    pub has_loop: bool,
     /// How many dimensions it asks for ids along.
     pub dimensions: u8,
     /// In instructions.
     pub size: usize,
     /// How many of them load or store outside private memory.
     pub accesses: usize,
-    /// The total size of the variables in local memory, without arguments.
+    /// The total size of the variables in local memory, without arguments. Zero only if there are none.
     pub local_size: u64,
     /// An estimate: the size of the private variables before any is moved to registers.
     pub private_size: u64,
@@ -34,6 +36,10 @@ impl Summary {
             for slot in func.slots.values() {
                 summary.private_size = summary.private_size.saturating_add(slot.size);
             }
+            summary.has_loop |= func
+                .blocks
+                .iter()
+                .any(|(block, data)| data.terminator.edges().iter().any(|edge| edge.target <= block));
             for op in func.instructions().map(|value| func.values[value].op) {
                 summary.size += 1;
                 if let Op::WorkItem(Query::GlobalId | Query::LocalId, dim) = op {
@@ -54,7 +60,8 @@ impl Summary {
                     Op::GlobalAddress(global)
                         if module.globals[global].space == Space::Local && variables.insert(global) =>
                     {
-                        summary.local_size = summary.local_size.saturating_add(module.globals[global].size);
+                        summary.local_size =
+                            summary.local_size.saturating_add(module.globals[global].size.max(1));
                     }
                     _ => {}
                 }

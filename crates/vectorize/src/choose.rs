@@ -29,6 +29,8 @@ pub struct Setting {
     pub has_offset: bool,
     /// At least how many work-items there are for each thread, up to the size of the largest gang.
     pub items_per_thread: u32,
+    /// Whether the code may be given part of a group. The kernel must not need whole ones.
+    pub cuts_groups: bool,
     /// Whether a launch is waiting, so that a quick compile counts for more than the last bit of speed.
     pub is_urgent: bool,
 }
@@ -247,7 +249,9 @@ impl Chooser<'_> {
         let side = |size: [u64; 3], dim: u8| 1 << size[usize::from(dim)].trailing_zeros().min(16);
         // Within a group the group's id is uniform, and local ids need no division.
         let fills_registers = |size: &[u64; 3]| {
-            self.demands.reads_group_ids && side(*size, along) >= self.machine.lanes.min(lanes)
+            self.demands.reads_group_ids
+                && !self.setting.cuts_groups
+                && side(*size, along) >= self.machine.lanes.min(lanes)
         };
         let Some(size) = self.confining_group().or(self.setting.local_size.filter(fills_registers)) else {
             let columns = fit(lanes / rows, along);

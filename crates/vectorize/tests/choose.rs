@@ -23,6 +23,7 @@ fn first_plan(statements: &str, is_urgent: bool) -> (Program, Plan) {
         id_limits: [Some(1 << 20), Some(1), Some(1)],
         has_offset: false,
         items_per_thread: 128,
+        cuts_groups: false,
         is_urgent,
     };
     let plan = propose(&program, &setting, Machine { lanes: 16, registers: 32, simple_latency: 1 })[0].plan;

@@ -27,16 +27,13 @@ pub(super) struct Lasting {
 }
 
 impl Lasting {
-    pub fn of(&Request { kernel, launch, geometry, part }: &Request) -> Self {
+    pub fn of(request: &Request) -> Self {
+        let &Request { kernel, launch, geometry, part } = request;
         let binding = |binding: &Binding| match *binding {
             Binding::Local(size) => Some([size as u32, (size >> 32) as u32]),
             _ => format_key(binding),
         };
-        let summary = kernel.summary();
-        let has_local_memory =
-            summary.local_size > 0 || launch.arguments.iter().any(|b| matches!(b, Binding::Local(_)));
-        let sees_groups =
-            summary.reads_groups || summary.uses_barriers || summary.uses_sub_groups || has_local_memory;
+        let sees_groups = kernel.summary().reads_groups || request.needs_whole_groups();
         Lasting {
             setting: Setting {
                 local_size: sees_groups.then_some(part.local_size),
@@ -47,6 +44,7 @@ impl Lasting {
                 }),
                 has_offset: geometry.global_offset != [0; 3],
                 items_per_thread: items_per_thread(geometry.global_size, &kernel.unit.settings),
+                cuts_groups: sees_groups && request.cuts_groups(),
                 is_urgent: !launch.profiled,
             },
 
@@ -152,7 +150,7 @@ impl Passing {
     }
 
     pub fn add_to(&self, order: &mut Order, arguments: &[Binding]) {
-        order.setting.is_urgent = false;
+        (order.setting.is_urgent, order.setting.cuts_groups) = (false, false);
         if let [Some(x), Some(y), Some(z), ..] = self.0[..] {
             (order.facts.global_size, order.setting.global_size) = (Some([x, y, z]), Some([x, y, z]));
             if !order.setting.has_offset {

@@ -56,6 +56,7 @@ impl Kernel {
             id_limits: id_limits.map(Some),
             has_offset: false,
             items_per_thread: MAX_LANES as u32,
+            cuts_groups: false,
             is_urgent: false,
         };
         Order {

@@ -10,13 +10,12 @@ mod instant;
 mod job;
 mod listing;
 mod order;
+mod request;
 mod variant;
 
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::{Arc, MutexGuard, OnceLock};
 use std::time::Duration;
-
-use ferrocl_abi::Geometry;
 
 use self::contest::Contest;
 use self::facts::{Lasting, Passing};
@@ -24,27 +23,16 @@ use self::order::{Order, Tweak};
 use self::variant::{Tuned, Variant};
 use crate::code::Code;
 use crate::outcome::Refusal;
-use crate::parts::Part;
-use crate::{Binding, Kernel, Launch, Lock, Tier};
+use crate::{Kernel, Lock, Tier};
 
 pub(crate) use job::job;
 pub use listing::Listing;
+pub(crate) use request::Request;
 
 /// How much compile time each unit of a kernel's run time pays for.
 const CREDIT: u32 = 3;
 /// How long even a small kernel runs in the instant tier before tuned code is ordered.
 const PATIENCE: Duration = Duration::from_millis(3);
-/// The instant tier takes about this long to compile an instruction, and LLVM this long.
-const INSTANT_COMPILE: Duration = Duration::from_nanos(500);
-const TUNED_COMPILE: Duration = Duration::from_micros(40);
-/// Hundreds of accesses are the mark of code that works on large records. It takes LLVM far longer than
-/// its size suggests, and gains far less than other code.
-const MANY_ACCESSES: usize = 100;
-const MAX_DEARNESS: usize = 16;
-const HELPER_START: Duration = Duration::from_millis(25);
-/// How long a launch that the host is timing waits for tuned code.
-const PROFILED_WAIT: Duration = Duration::from_secs(2);
-const WORTH_WAITING: Duration = Duration::from_micros(200);
 /// A shorter launch is mostly overhead, which no plan changes.
 const WORTH_TUNING: Duration = Duration::from_micros(4);
 /// A kernel that spends this long doing work again is better off handling its faults in place.
@@ -84,19 +72,13 @@ struct ClassState {
     is_ignored: Option<Vec<bool>>,
 }
 
-pub(crate) struct Request<'a> {
-    pub kernel: &'a Kernel,
-    pub launch: &'a Launch<'a>,
-    pub geometry: &'a Geometry,
-    /// The whole groups that are to run next. A launch asks again for each part of its range.
-    pub part: Part,
-}
-
 pub(crate) struct Choice {
     pub code: Arc<Code>,
     /// Each thread calls this after each of its chunks, with the time since the part began. When it
-    /// gives true, the groups that have not started become new requests.
+    /// gives true, the chunks that have not started become new requests.
     pub until: Option<Box<dyn Fn(Duration) -> bool + Sync>>,
+    /// What chunks are made of, if not the pieces that the code runs best. The next code may need whole groups.
+    pub grain: Option<[u64; 3]>,
     /// The helper needs a core more than this code does.
     pub spares_a_core: bool,
     pub turn: Option<Turn>,
@@ -104,7 +86,7 @@ pub(crate) struct Choice {
 
 impl From<Arc<Code>> for Choice {
     fn from(code: Arc<Code>) -> Self {
-        Choice { code, until: None, spares_a_core: false, turn: None }
+        Choice { code, until: None, grain: None, spares_a_core: false, turn: None }
     }
 }
 
@@ -117,9 +99,16 @@ enum Timekeeper {
 }
 
 impl Turn {
-    pub fn took(&self, time: Duration) {
+    pub fn took(&self, request: &Request, time: Duration) {
         match &self.0 {
-            Timekeeper::Instant(class) => class.state.lock().time_in_instant_tier += time,
+            Timekeeper::Instant(class) => {
+                let mut state = class.state.lock();
+                state.time_in_instant_tier += time;
+                // If the program now ends, its next run finds the code in the cache.
+                if matches!(state.general, Variant::Unordered) && request.outlasts_compile(time) {
+                    state.general = Variant::order(request.kernel, &class.general_order(request));
+                }
+            }
             Timekeeper::Contest(contest, code) => contest.lock().record(code, time),
         }
     }
@@ -149,8 +138,15 @@ pub(crate) fn choose(request: &Request) -> Result<Choice, Refusal> {
         Variant::Ordered(ticket) => (Box::new(move |_| ticket.poll().is_some()), true),
     };
     drop(state);
-    let until = (request.groups() > 1).then_some(until);
-    Ok(Choice { until, spares_a_core, turn: Some(Turn(Timekeeper::Instant(class))), ..instant(request)? })
+    let until = (request.pieces() > 1).then_some(until);
+    let grain = until.is_some().then(|| request.grain());
+    Ok(Choice {
+        until,
+        grain,
+        spares_a_core,
+        turn: Some(Turn(Timekeeper::Instant(class))),
+        ..instant(request)?
+    })
 }
 
 fn wait(kernel: &Kernel, mut variant: Variant) -> Option<Arc<Code>> {
@@ -190,9 +186,13 @@ impl Class {
             1 => vec![Tweak::Stream, Tweak::OtherGathers, Tweak::Windows],
             _ => vec![Tweak::Tally, Tweak::WideChunks, Tweak::Prefetch],
         };
-        let mut order = Order { rank, tweaks, ..self.facts.order(kernel, arguments) };
+        let mut order = Order { rank, tweaks, ..self.general_order(request) };
         Passing::of(request, &Passing::useless(kernel)).add_to(&mut order, arguments);
         wait(kernel, Variant::order(kernel, &order))
+    }
+
+    fn general_order(&self, request: &Request) -> Order {
+        self.facts.order(request.kernel, request.launch.arguments)
     }
 
     /// Orders the general code once it is earned, waits for it if that pays, and takes delivery.
@@ -200,11 +200,12 @@ impl Class {
         let (kernel, mut state) = (request.kernel, self.state.lock());
         if matches!(state.general, Variant::Unordered) {
             let expected = state.time_in_instant_tier + request.guess();
-            let order = || self.facts.order(kernel, request.launch.arguments);
             if request.wants_to_wait().is_some() || expected >= patience {
-                state.general = Variant::order(kernel, &order());
-            } else if expected >= PATIENCE && !std::mem::replace(&mut state.has_tried_cache, true) {
-                state.general = Variant::cached(kernel, &order());
+                state.general = Variant::order(kernel, &self.general_order(request));
+            } else if (expected >= PATIENCE || request.has_long_groups() && request.needs_whole_groups())
+                && !std::mem::replace(&mut state.has_tried_cache, true)
+            {
+                state.general = Variant::cached(kernel, &self.general_order(request));
             }
         }
         if let Variant::Ordered(ticket) = &state.general
@@ -232,7 +233,7 @@ impl Class {
         drop(state);
         let (kernel, arguments, mut entered) = (request.kernel, request.launch.arguments, contest.lock());
         let order = |passing: &Passing| {
-            let mut order = self.facts.order(kernel, arguments);
+            let mut order = self.general_order(request);
             passing.add_to(&mut order, arguments);
             order
         };
@@ -273,59 +274,18 @@ impl Request<'_> {
         order: impl FnOnce(&Passing) -> Order,
     ) -> Choice {
         let has_paced = general.pace.predict(1).is_some();
+        let general_until = |until| Choice {
+            until: Some(until),
+            grain: Some(self.part.local_size),
+            ..general.clone().into()
+        };
         match contest.first_plan(self.kernel, has_paced && expected > LONG_LAUNCH, order) {
-            Variant::Ready(tuned) if tuned.code.tiles(self.part) => tuned.code.into(),
-            Variant::Ordered(ticket) => {
-                Choice { until: Some(Box::new(move |_| ticket.poll().is_some())), ..general.into() }
-            }
+            Variant::Ready(tuned) if tuned.code.tiles(self.part, self.geometry) => tuned.code.into(),
+            Variant::Ordered(ticket) => general_until(Box::new(move |_| ticket.poll().is_some())),
             Variant::Unordered if !has_paced && expected > LONG_LAUNCH => {
-                Choice { until: Some(Box::new(|time| time > PATIENCE)), ..general.into() }
+                general_until(Box::new(|time| time > PATIENCE))
             }
             _ => general.into(),
         }
-    }
-
-    fn is_whole(&self) -> bool {
-        self.part.start == [0; 3] && self.part.end == self.geometry.global_size
-    }
-
-    fn groups(&self) -> u64 {
-        self.part.items() / self.part.local_size.iter().product::<u64>()
-    }
-
-    /// How long the instant tier would take over the part on one thread, compiling included.
-    fn guess(&self) -> Duration {
-        self.kernel.pace.predict(self.part.items()).unwrap_or_else(|| {
-            // A kernel with loops does more than its size tells, but it probably reads its buffers.
-            let size = self.kernel.summary().size;
-            let length = |binding: &Binding| binding.memory().map_or(0, |memory| memory.len as u64);
-            let bytes = self.launch.arguments.iter().map(length).max().unwrap_or(0);
-            let nanoseconds = (self.part.items().saturating_mul(size as u64) / 8)
-                .max(bytes.min(self.part.items() << 20) / 4);
-            Duration::from_nanos(nanoseconds) + INSTANT_COMPILE * size as u32
-        })
-    }
-
-    /// How long after its order tuned code is worth waiting for, if at all.
-    fn wants_to_wait(&self) -> Option<Duration> {
-        if self.kernel.unit.settings.tier == Some(Tier::Tuned) {
-            return Some(Duration::MAX);
-        }
-        if self.launch.profiled && self.guess() > WORTH_WAITING {
-            return Some(PROFILED_WAIT);
-        }
-        // The tiers change only between groups.
-        let group_time = self.guess() / self.groups().min(u32::MAX.into()) as u32;
-        (group_time > HELPER_START + self.compile_time()).then_some(group_time)
-    }
-
-    /// How long the kernel runs in the instant tier before it has earned tuned code.
-    fn patience(&self) -> Duration {
-        let dearness = (1 + self.kernel.summary().accesses / MANY_ACCESSES).min(MAX_DEARNESS);
-        PATIENCE.max(self.compile_time() * dearness as u32 / CREDIT)
-    }
-
-    fn compile_time(&self) -> Duration {
-        TUNED_COMPILE * self.kernel.summary().size as u32
     }
 }

@@ -41,6 +41,24 @@ fn launches_that_recur_and_change_keep_their_results() {
 }
 
 #[test]
+fn each_work_item_runs_once_when_the_tier_changes_within_a_group() {
+    const ROUNDS: u32 = 100_000;
+    let source = "kernel void k(global uint *out, uint rounds) {
+        size_t at = (get_group_id(1) * 9 + get_local_id(1)) * 32 + get_local_id(0);
+        uint sum = 0;
+        for (uint i = 0; i < rounds; i++) sum += i ^ (uint)at;
+        out[at] += sum + 1;
+    }";
+    let kernel = kernel_with(&module(source), Tier::Tuned, |settings| settings.tier = None);
+    let mut output = vec![0i32; 32 * 18];
+    let range = Range { dimensions: 2, offset: [0; 3], global: [32, 18, 1], local: Some([32, 9, 1]) };
+    let arguments = [buffer(&mut output), Binding::value(&ROUNDS.to_le_bytes())];
+    assert!(launch(&kernel, range, &arguments).failure.is_none());
+    let expected = (0..32 * 18).map(|at| (0..ROUNDS).fold(1u32, |sum, i| sum.wrapping_add(i ^ at)) as i32);
+    assert_eq!(output, expected.collect::<Vec<_>>());
+}
+
+#[test]
 fn a_known_size_does_not_make_a_buffer_writable() {
     let kernel = kernel_with(&module(SOURCE), Tier::Tuned, |settings| settings.plan = Some(0));
     let (mut input, mut output) = (vec![1; 4096], vec![0; 4096]);
