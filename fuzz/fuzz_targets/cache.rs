@@ -18,6 +18,7 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     let cache = cache::Cache { directory: directory.path().join("kernels"), capacity: 1 << 20 };
     let (key, payload) = ([7; 32], b"machine code");
     cache.check().unwrap();
+    cache.reserve(&key).unwrap();
     cache.write(&key, payload).unwrap();
     let file = fs::read_dir(&cache.directory).unwrap().next().unwrap().unwrap().path();
     let entry = fs::read(&file).unwrap();

@@ -130,9 +130,13 @@ impl Compiler {
 
     /// Returns at once. The result also goes to the disk cache, which this does not look in.
     pub fn compile(self: &Arc<Self>, request: Vec<u8>, need: Need) -> Arc<Ticket<Blob>> {
-        // Without a directory the result just goes uncached.
-        self.make_cache.call_once(|| _ = self.config.cache.as_ref().map(Cache::check));
-        self.submit(Goal::Code(self.key(&request), need), request)
+        let key = self.key(&request);
+        // Without a file the result just goes uncached.
+        if let Some(cache) = &self.config.cache {
+            self.make_cache.call_once(|| _ = cache.check());
+            let _ = cache.reserve(&key);
+        }
+        self.submit(Goal::Code(key, need), request)
     }
 
     pub fn list(self: &Arc<Self>, request: Vec<u8>) -> Arc<Ticket<Listing>> {

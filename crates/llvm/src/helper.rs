@@ -24,10 +24,6 @@ const ORPHAN_PATIENCE: Duration = Duration::from_secs(30);
 /// How long speculative work goes on without its host, so that a short program still fills the cache.
 const LAST_CHANCE: Duration = Duration::from_secs(1);
 
-/// A script that gave its program a temporary cache removes it as soon as the program ends, and fails if
-/// a file appears meanwhile.
-const CLEAN_UP_TIME: Duration = Duration::from_millis(100);
-
 /// Makes the file that this is linked into its own helper, which does a [`Job`].
 ///
 /// A program becomes the helper in a constructor, before `main`. A shared library must be linked with
@@ -132,9 +128,6 @@ fn serve(job: Job) -> io::Result<()> {
         let cache = setup.cache.as_ref().filter(|_| !request.is_retry);
         // Whatever is wrong with the cache, the reply still goes.
         if let (Goal::Code(key, _), Some(cache)) = (request.goal, cache) {
-            if has_hung_up(&socket) {
-                std::thread::sleep(CLEAN_UP_TIME);
-            }
             let _ = cache.write(&key, &reply);
             let _ = protocol::send(&socket, &reply);
             let _ = cache.trim_sometimes(&key, reply.len());
@@ -164,10 +157,6 @@ fn answer(request: &Request, job: Job, llvm: &Llvm, socket: &UnixStream) -> Vec<
         Goal::Listing => protocol::encode(&source().and_then(|source| listing(llvm, source))),
         Goal::Toolchain => protocol::encode(&Ok::<_, Error>(&llvm.toolchain)),
     }
-}
-
-fn has_hung_up(socket: &UnixStream) -> bool {
-    rustix::net::send(socket, &[], rustix::net::SendFlags::NOSIGNAL).is_err()
 }
 
 fn code(llvm: &Llvm, source: Source) -> Result<Blob, Error> {

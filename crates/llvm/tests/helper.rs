@@ -220,6 +220,12 @@ fn a_damaged_entry_is_a_miss() {
     let other = files(directory.path()).into_iter().find(|file| file != entry).unwrap();
     fs::rename(other, entry).unwrap();
     assert_eq!(compiler.cached(b"7"), None);
+
+    for mode in [0o600, 0o666] {
+        fs::write(entry, good.repeat(2)).unwrap();
+        fs::set_permissions(entry, Permissions::from_mode(mode)).unwrap();
+        assert_eq!(Some(compile(&compiler, "7")), compiler.cached(b"7"));
+    }
 }
 
 #[test]
@@ -251,7 +257,7 @@ fn the_cache_is_capped_and_swept() {
     let directory = tempfile::tempdir().unwrap();
     let cache = Cache { directory: directory.path().join("cache"), capacity: 1000 };
     cache.check().unwrap();
-    let abandoned = cache.directory.join("killed.1.part");
+    let abandoned = cache.directory.join("killed.code");
     fs::File::create(&abandoned).unwrap().set_modified(std::time::UNIX_EPOCH).unwrap();
     let compiler = Compiler::new(Config { cache: Some(cache), ..config(None) });
     for number in 0..20 {
@@ -326,6 +332,17 @@ fn a_full_disk_leaves_no_files() {
     in_new_host("a_full_disk_leaves_no_files", "ulimit -f 0", scene, |directory| {
         assert!(directory.join("cache").is_dir() && files(directory).is_empty());
     });
+}
+
+#[test]
+fn no_file_appears_while_the_host_empties_its_cache() {
+    let directory = tempfile::tempdir().unwrap();
+    let compiler = Compiler::new(config(Some(directory.path())));
+    let ticket = compiler.compile(format!("outlive {}", directory.path().display()).into(), Need::Certain);
+    files(directory.path()).iter().for_each(|file| fs::remove_file(file).unwrap());
+    fs::write(directory.path().join("gone"), "").unwrap();
+    assert!(ticket.wait().is_ok());
+    fs::remove_dir(directory.path().join("cache")).unwrap();
 }
 
 #[test]
