@@ -54,6 +54,8 @@ pub(crate) struct Tiers {
     module: OnceLock<Vec<u8>>,
     /// Much of the kernel's time went to what tuned code had left to the instant tier.
     gives_up_often: AtomicBool,
+    /// A profiled launch waited for tuned code in vain, as the next class's would.
+    outlasts_wait: AtomicBool,
 }
 
 /// The launches that can share general code.
@@ -213,7 +215,9 @@ impl Class {
         {
             let ticket = ticket.clone();
             drop(state);
-            ticket.wait_for(limit.saturating_sub(ticket.age()));
+            if ticket.wait_for(limit.saturating_sub(ticket.age())).is_none() && request.launch.profiled {
+                kernel.tiers.outlasts_wait.store(true, Relaxed);
+            }
             state = self.state.lock();
         }
         state.general.poll(kernel);
