@@ -9,6 +9,7 @@ mod flow;
 mod footprint;
 mod frame;
 mod function;
+mod interior;
 mod lanes;
 mod linear;
 mod llvm;

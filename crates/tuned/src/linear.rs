@@ -317,41 +317,44 @@ impl Emitter<'_> {
         Linear::exact(self.map(&[&a.bases, &b.bases], test), Pattern::default())
     }
 
-    /// Supposes that a minimum or maximum leaves the operand that varies as it is.
+    /// Supposes that a minimum or maximum gives the operand that varies, unless the bound is more likely.
     fn clamp(&mut self, op: BinaryOp, inst: &Inst, a: &Linear, b: &Linear) -> Option<Linear> {
-        let (value, kept, bound) =
-            if b.pattern.is_zero() { (inst.args[0], a, b) } else { (inst.args[1], b, a) };
+        let (side, index, bound) = if b.pattern.is_zero() { (0, a, b) } else { (1, b, a) };
         if !bound.pattern.is_zero() {
             return None;
         }
         let signed = matches!(op, BinaryOp::SMin | BinaryOp::SMax);
-        let in_type = self.stays_in_type(value, kept, kept.pattern.range(), signed)?;
-        let [low, high] = self.ends(kept);
-        let (small, large) = if matches!(op, BinaryOp::SMin | BinaryOp::UMin) {
+        let in_type = self.stays_in_type(inst.args[side], index, index.pattern.range(), signed)?;
+        let [low, high] = self.ends(index);
+        let clamps = self.usually_clamps(op, inst.args[side], inst.args[1 - side]);
+        let kept = if clamps { bound } else { index };
+        let (small, large) = if matches!(op, BinaryOp::SMin | BinaryOp::UMin) != clamps {
             (&high, &bound.bases)
         } else {
             (&bound.bases, &low)
         };
-        let is_idle = self.in_every_row(&[small, large], |e, args| {
+        let is_kept = self.in_every_row(&[small, large], |e, args| {
             e.w.compare(if signed { "sle" } else { "ule" }, args[0], args[1])
         });
         Some(
             Linear {
-                guard: self.w.and(in_type, is_idle),
+                guard: self.w.and(in_type, is_kept),
                 ..Linear::exact(kept.bases.clone(), kept.pattern.clone())
             }
             .fragile(),
         )
     }
 
-    /// Where the arms differ in pattern, supposes that the one that counts upwards is taken.
+    /// Where the arms differ in pattern, supposes that the usual one is taken, or else the one that counts upwards.
     fn pick(&mut self, inst: &Inst, operands: &[Linear]) -> Option<Linear> {
         let [condition, yes, no] = operands else { return None };
         if yes.pattern == no.pattern {
             return Some(self.on_bases(inst, operands, yes.pattern.clone()));
         }
-        let takes_yes = yes.pattern.range().high >= no.pattern.range().high && !yes.pattern.is_zero()
-            || no.pattern.is_zero();
+        let takes_yes = self.usually_holds(inst.args[0]).unwrap_or(
+            yes.pattern.range().high >= no.pattern.range().high && !yes.pattern.is_zero()
+                || no.pattern.is_zero(),
+        );
         let guard =
             self.in_every_row(
                 &[&condition.bases],
