@@ -1,9 +1,6 @@
 //! Cuts a kernel at its barriers into *phases*, and runs each phase for every gang of the group
 //! before the next.
 //!
-//! A value that lives across a barrier is computed again if that is cheap, which also keeps its
-//! relation to the work-item's id in sight. Any other is written to a *cell* where it is defined.
-//!
 //! Where all work-items provably reach the same barriers, the group follows one path from phase to
 //! phase. Otherwise each work-item records the phase that it waits for, and the group runs the first
 //! that anyone does, so a kernel that breaks the rules for barriers still ends.
@@ -15,28 +12,13 @@ use ferrocl_ir::{
 use ferrocl_passes::Copies;
 use rustc_hash::FxHashMap;
 
+use crate::crossing::{Cell, CellScope, Crossing};
 use crate::gangs::{self, Group, OpenLoop};
-use crate::{Declined, Outline, Plan, Shape, Shapes, liveness, normalise, spinning};
+use crate::{Declined, Outline, Plan, Shape, Shapes, induction, liveness, normalise, spinning};
 
 /// The set of phases that work-items wait for is one integer.
 const MAX_TRACKED_PHASES: usize = 63;
 const MAX_INSTRUCTIONS: usize = 2_000_000;
-/// How many operations a value may take to compute again.
-const RECOMPUTE_BUDGET: u32 = 24;
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Cell {
-    pub ty: Type,
-    pub scope: CellScope,
-    pub shape: Shape,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum CellScope {
-    /// One scalar for the whole group.
-    Group,
-    Gang,
-}
 
 /// What work-items find when they read one address between the same two barriers.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -69,6 +51,7 @@ pub fn loop_over_groups(
     size: [u64; 3],
     reads: Reads,
 ) -> Result<(Vec<Cell>, u64), Declined> {
+    rebase_counters(func, size);
     let starts = cut(func);
     let outline = Outline::new(func);
     let shapes = Shapes::in_group(func, &outline, size, reads == Reads::InTurn);
@@ -94,9 +77,12 @@ pub fn loop_over_groups(
             (CellScope::Gang, Shape::UNIFORM)
         }
     };
-    let (mut crossing, mut costs) = (Crossing::default(), FxHashMap::default());
+    let mut crossing = Crossing::default();
     for &value in starts.iter().flat_map(|&start| &live[start]) {
-        crossing.keep(func, &shapes, &storage, &mut costs, value);
+        crossing.keep(func, &shapes, &storage, value);
+    }
+    if !is_tracked {
+        crossing.update_in_place(func, &outline, &live);
     }
     crossing.store_at_definitions(func, outline.order());
 
@@ -126,6 +112,22 @@ pub fn loop_over_groups(
     let gangs =
         if phases.starts.len() > 1 { phases.group.gang_counts(plan.gang).iter().product() } else { 1 };
     Ok((phases.crossing.cells, gangs))
+}
+
+/// A pointer that a loop advances can then be computed again in each phase.
+fn rebase_counters(func: &mut Function, size: [u64; 3]) {
+    let outline = Outline::new(func);
+    let has_barrier =
+        |block: &Block| func.blocks[*block].insts.iter().any(|&value| func.values[value].op == Op::Barrier);
+    let loops: Vec<_> = outline
+        .loops
+        .inner_first()
+        .filter(|&this| outline.loops.blocks(this).iter().any(has_barrier))
+        .collect();
+    if !loops.is_empty() {
+        let shapes = Shapes::in_group(func, &outline, size, false);
+        induction::rebase(func, &outline, &shapes, loops);
+    }
 }
 
 /// Ends a block at each barrier, and returns the first block of each phase.
@@ -159,92 +161,6 @@ fn defined_from(func: &Function, mut pending: Vec<Block>) -> EntitySet<Value> {
         }
     }
     values
-}
-
-/// How values get from one phase to another.
-#[derive(Default)]
-struct Crossing {
-    cells: Vec<Cell>,
-    /// Values that are not here are computed again from their operands.
-    stored: FxHashMap<Value, u32>,
-}
-
-impl Crossing {
-    fn add_cell(&mut self, ty: Type, scope: CellScope, shape: Shape) -> u32 {
-        self.cells.push(Cell { ty, scope, shape });
-        self.cells.len() as u32 - 1
-    }
-
-    /// `storage` gives the scope of a value's cell, and the least general shape that it may have.
-    fn keep(
-        &mut self,
-        func: &Function,
-        shapes: &Shapes,
-        storage: &impl Fn(Value) -> (CellScope, Shape),
-        costs: &mut FxHashMap<Value, u32>,
-        value: Value,
-    ) {
-        if self.stored.contains_key(&value) {
-            return;
-        }
-        let inst = &func.values[value];
-        if recompute_cost(func, shapes, costs, value, 0) <= RECOMPUTE_BUDGET {
-            inst.args.iter().for_each(|&arg| self.keep(func, shapes, storage, costs, arg));
-        } else {
-            let (scope, shape) = storage(value);
-            let cell = self.add_cell(inst.ty, scope, shape);
-            self.stored.insert(value, cell);
-        }
-    }
-
-    fn store_at_definitions(&self, func: &mut Function, blocks: &[Block]) {
-        for &block in blocks {
-            let (params, insts) =
-                (func.blocks[block].params.clone(), std::mem::take(&mut func.blocks[block].insts));
-            let b = &mut Builder::at(func, block);
-            for value in params.into_iter().chain(insts) {
-                if b.func.values[value].op != Op::Param {
-                    b.func.blocks[block].insts.push(value);
-                }
-                if let Some(&cell) = self.stored.get(&value) {
-                    b.push(Op::CellSet(cell), Type::Void, &[value]);
-                }
-            }
-        }
-    }
-}
-
-/// The operations it takes to compute a value from ids and from what the whole group shares, or more
-/// than the budget.
-fn recompute_cost(
-    func: &Function,
-    shapes: &Shapes,
-    costs: &mut FxHashMap<Value, u32>,
-    value: Value,
-    depth: u32,
-) -> u32 {
-    if let Some(&cost) = costs.get(&value) {
-        return cost;
-    }
-    let inst = &func.values[value];
-    let too_much = RECOMPUTE_BUDGET + 1;
-    let cost = match inst.op {
-        Op::MakePtr => 0,
-        _ if inst.args.is_empty() && inst.op.is_pure() => 0,
-        _ if !inst.op.is_pure() || inst.ty.is_float() || depth > RECOMPUTE_BUDGET => too_much,
-        Op::Binary(BinaryOp::SDiv | BinaryOp::UDiv | BinaryOp::SRem | BinaryOp::URem)
-            if func.as_constant(inst.args[1]).is_none() =>
-        {
-            too_much
-        }
-        _ => inst.args.iter().fold(1, |total, &arg| {
-            let cost = recompute_cost(func, shapes, costs, arg, depth + 1);
-            let is_leaf = shapes.of(arg).is_uniform() && !shapes.of(value).is_uniform();
-            total + if is_leaf { cost.min(1) } else { cost }
-        }),
-    };
-    costs.insert(value, cost.min(too_much));
-    cost.min(too_much)
 }
 
 struct Phases<'a> {

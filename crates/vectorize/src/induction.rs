@@ -2,35 +2,30 @@
 //!
 //! The start is often consecutive across lanes only under a condition that is checked at run time,
 //! as when it is a sign-extended index. The emitter follows such values through arithmetic, but not
-//! round a loop.
+//! round a loop or across a barrier.
 
-use ferrocl_ir::{BinaryOp, Block, Builder, Edge, Function, Inst, Op, Terminator};
+use ferrocl_ir::analysis::Loop;
+use ferrocl_ir::{BinaryOp, Block, Builder, Edge, Function, Inst, Op, Value};
 
 use crate::{Outline, Shape, Shapes};
 
+/// In one round.
+const MAX_STEPS: usize = 16;
+
 /// Returns whether anything changed. Leaves the blocks and edges as they are.
-pub fn rebase(func: &mut Function, outline: &Outline, shapes: &Shapes) -> bool {
+pub fn rebase(
+    func: &mut Function,
+    outline: &Outline,
+    shapes: &Shapes,
+    loops: impl IntoIterator<Item = Loop>,
+) -> bool {
     let mut changed = false;
-    for &preheader in outline.order() {
-        let Terminator::Jump(Edge { target: header, .. }) = func.blocks[preheader].terminator else {
-            continue;
-        };
-        let Some(entered) = outline.loops.headed_by(header) else { continue };
-        if outline.loops.contains(entered, preheader) {
-            continue;
-        }
-        let latch = outline.at(outline.loop_end(entered) - 1);
+    for this in loops {
+        let (header, [preheader, latch]) = (outline.loops.header(this), outline.ways_in(this));
         for index in 0..func.blocks[header].params.len() {
-            let counter = func.blocks[header].params[index];
-            let next = edge_to(func, latch, header).args[index];
-            let increment = &func.values[next];
-            let step = match (increment.op, &increment.args[..]) {
-                (Op::Binary(BinaryOp::Add), &[a, step] | &[step, a]) if a == counter => step,
-                _ => continue,
-            };
-            if shapes.of(counter) != Shape::Varying || !shapes.of(step).is_uniform() {
-                continue;
-            }
+            let (counter, next) =
+                (func.blocks[header].params[index], edge_to(func, latch, header).args[index]);
+            let Some(steps) = steps(func, shapes, counter, next) else { continue };
             let ty = func.ty(counter);
             let zero = func.constant(ty, 0);
             let start = std::mem::replace(&mut edge_to(func, preheader, header).args[index], zero);
@@ -43,15 +38,32 @@ pub fn rebase(func: &mut Function, outline: &Outline, shapes: &Shapes) -> bool {
             };
             func.values[counter] = sum;
             func.blocks[header].insts.insert(0, counter);
-            edge_to(func, latch, header).args[index] =
-                Builder::at(func, latch).binary(BinaryOp::Add, progress, step);
+            let b = &mut Builder::at(func, latch);
+            let further = steps.into_iter().fold(progress, |sum, step| b.binary(BinaryOp::Add, sum, step));
+            edge_to(func, latch, header).args[index] = further;
             changed = true;
         }
     }
     changed
 }
 
-fn edge_to(func: &mut Function, from: Block, to: Block) -> &mut Edge {
+/// The uniform values whose addition leads from a varying counter to its `next` value.
+fn steps(func: &Function, shapes: &Shapes, counter: Value, mut next: Value) -> Option<Vec<Value>> {
+    let mut steps = Vec::new();
+    while shapes.of(counter) == Shape::Varying && steps.len() < MAX_STEPS {
+        let inst = &func.values[next];
+        let (Op::Binary(BinaryOp::Add), &[a, b]) = (inst.op, &inst.args[..]) else { break };
+        let (rest, step) = [(a, b), (b, a)].into_iter().find(|&(_, step)| shapes.of(step).is_uniform())?;
+        steps.push(step);
+        if rest == counter {
+            return Some(steps);
+        }
+        next = rest;
+    }
+    None
+}
+
+pub fn edge_to(func: &mut Function, from: Block, to: Block) -> &mut Edge {
     let edges = func.blocks[from].terminator.edges_mut();
     edges.iter_mut().find(|edge| edge.target == to).expect("the blocks are joined")
 }

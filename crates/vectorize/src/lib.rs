@@ -10,6 +10,7 @@
 mod barriers;
 mod batch;
 mod choose;
+mod crossing;
 mod fission;
 mod gangs;
 mod induction;
@@ -25,8 +26,8 @@ mod spinning;
 
 use ferrocl_ir::{Argument, FuncId, Function, Op, PrimaryMap, Program, RegionData, RegionId, SecondaryMap};
 
-pub use barriers::{Cell, CellScope};
 pub use choose::{Machine, Proposal, Setting, propose};
+pub use crossing::{Cell, CellScope};
 pub use outline::Outline;
 pub use plan::{Plan, Traversal};
 pub use range::{Interval, Ranges};
@@ -137,7 +138,7 @@ pub fn vectorize(mut program: Program, plan: &Plan) -> Result<GangProgram, Decli
 fn analyse(mut func: Function, plan: &Plan, parameters: &[Shape], cells: &mut [Cell]) -> GangFunction {
     let outline = Outline::new(&func);
     let mut shapes = Shapes::in_gang(&func, &outline, plan.gang, parameters, cells);
-    if induction::rebase(&mut func, &outline, &shapes) {
+    if induction::rebase(&mut func, &outline, &shapes, outline.loops.inner_first()) {
         shapes = Shapes::in_gang(&func, &outline, plan.gang, parameters, cells);
     }
     schedule::relieve_pressure(&mut func, &outline, &shapes);

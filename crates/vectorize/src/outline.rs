@@ -74,6 +74,11 @@ impl Outline {
         self.position(self.loops.header(this)) + self.loops.blocks(this).len() as u32
     }
 
+    /// The preheader and the latch of a loop in standard shape.
+    pub fn ways_in(&self, this: Loop) -> [Block; 2] {
+        [self.position(self.loops.header(this)), self.loop_end(this)].map(|after| self.at(after - 1))
+    }
+
     /// The blocks that the loop's exits lead to, in order.
     pub fn exit_targets(&self, this: Loop, func: &Function) -> Vec<Block> {
         let exits = self.loops.exits(this, func);

@@ -115,3 +115,33 @@ kernel void odd_tiles(global const int *in, global int *out) {
     barrier(CLK_LOCAL_MEM_FENCE);
     for (int row = 0; row < height; row++) out[i] += tile[row * width + x] * tile[y * width + row];
 }
+
+// The pointer is advanced twice a round, and the sum is carried over both barriers.
+// run: kernel=advancing global=32 local=16 int[288]=random int=32 int=4 out:int[32]
+kernel void advancing(global const int *in, int pitch, int rounds, global int *out) {
+    local int tile[16];
+    int own = get_local_id(0), sum = 0;
+    in += get_global_id(0);
+    do {
+        tile[own] = *in;
+        in += pitch;
+        barrier(CLK_LOCAL_MEM_FENCE);
+        sum = sum * 3 + tile[15 - own] * *in;
+        in += pitch;
+        barrier(CLK_LOCAL_MEM_FENCE);
+    } while (--rounds);
+    out[get_global_id(0)] = sum + *in;
+}
+
+// The old values, and one that is computed from them, are still wanted after the new ones are made.
+// run: kernel=old_and_new global=16 local=16 int[16]=random int=5 out:int[16]
+kernel void old_and_new(global const int *in, int rounds, global int *out) {
+    int own = get_local_id(0), a = in[own], b = in[15 - own], c = a * b, d = c ^ a;
+    do {
+        barrier(CLK_GLOBAL_MEM_FENCE);
+        int next_a = a + in[b & 15], next_b = b * in[a & 15], next_c = in[c & 15] - d, from_b = b * 5 + 1;
+        barrier(CLK_GLOBAL_MEM_FENCE);
+        out[own] = out[own] * 7 + a + from_b;
+        a = next_a, b = next_b, c = d = next_c;
+    } while (--rounds);
+}
