@@ -247,11 +247,12 @@ impl Chooser<'_> {
         let fit = |wanted: u32, dim: u8| wanted.min(self.room(dim).next_power_of_two());
         let rows = fit(rows, across).min(lanes / self.machine.lanes).max(1);
         let side = |size: [u64; 3], dim: u8| 1 << size[usize::from(dim)].trailing_zeros().min(16);
-        // Within a group the group's id is uniform, and local ids need no division.
+        // Within a group the group's id is uniform, and local ids need no division. That repays a few idle lanes.
         let fills_registers = |size: &[u64; 3]| {
             self.demands.reads_group_ids
                 && !self.setting.cuts_groups
-                && side(*size, along) >= self.machine.lanes.min(lanes)
+                && (side(*size, along) >= self.machine.lanes.min(lanes)
+                    || size[usize::from(along)] > u64::from(3 * self.machine.lanes))
         };
         let Some(size) = self.confining_group().or(self.setting.local_size.filter(fills_registers)) else {
             let columns = fit(lanes / rows, along);

@@ -79,3 +79,23 @@ kernel void short_in_idle_lanes(global const int *is_long, global const uint *pi
     if (pick)
         out[x] = own[0] + own[19000];
 }
+
+// Windows that are cut off at both ends, in each way that people write them.
+// run: kernel=clipped_windows global=200 int[200]=random int[7]=random int=3 out:int[200]
+kernel void clipped_windows(global const int *in, global const int *weights, int radius, global int *out) {
+    int i = get_global_id(0), size = get_global_size(0), sum = 0;
+    for (int k = -min(i, radius); k <= min(size - 1 - i, radius); k++) sum += in[i + k] * weights[k + radius];
+    for (int k = max(0, radius - i); k < min(2 * radius + 1, size + radius - i); k++)
+        sum = sum * 3 + in[i + k - radius] * weights[k];
+    int first = i + radius >= size ? i + radius + 1 - size : 0, end = i < radius ? i + radius + 1 : 2 * radius + 1;
+    for (int k = first; k < end; k++) sum = sum * 5 + in[i + radius - k] * weights[k];
+    out[i] = sum;
+}
+
+// Groups that are one work-item high, and too odd in width for a whole number of gangs.
+// run: kernel=odd_rows global=122,5 local=61,1 int[610]=random out:int[610]
+// run: kernel=odd_rows global=122,5 local=61,1 offset=3,2 int[610]=random out:int[610]
+kernel void odd_rows(global const int *in, global int *out) {
+    int row = get_group_id(1), start = row * 122 + get_group_id(0) * 61, own = get_local_id(0);
+    out[start + own] = in[start + 60 - own] + row;
+}

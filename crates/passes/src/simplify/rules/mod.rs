@@ -13,7 +13,7 @@ mod compare;
 mod float;
 mod work_item;
 
-use ferrocl_ir::{BinaryOp, Cast, Op, Operands, Type, Value, evaluate};
+use ferrocl_ir::{BinaryOp, Cast, Op, Operands, Query, Type, Value, evaluate};
 
 use super::folder::Folder;
 
@@ -36,6 +36,7 @@ impl Folder<'_> {
             (Op::FloatCompare(condition), &[a, b]) => self.float_compare(condition, a, b),
             (Op::Select, &[condition, a, b]) => self.choice(condition, a, b),
             (Op::Cast(cast), &[a]) => self.conversion(cast, ty, a),
+            (Op::WorkItem(Query::GroupId, dimension), _) => self.group_id(dimension),
             _ => self.address(op, ty, args),
         }
     }

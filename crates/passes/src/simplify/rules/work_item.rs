@@ -36,10 +36,20 @@ impl Folder<'_> {
             _ => false,
         };
         is_start.then(|| {
-            let [id, offset] = [Query::GlobalId, Query::GlobalOffset]
-                .map(|q| self.make(Op::WorkItem(q, dimension), Type::I64, &[]));
-            let whole = self.binary(Sub, id, offset);
+            let whole = self.position(dimension);
             self.resize(Cast::ZeroExtend, self.ty(local), whole)
         })
+    }
+
+    /// Where a group is one work-item across, its id is no more shared than the work-item's own.
+    pub(super) fn group_id(&mut self, dimension: u8) -> Option<Value> {
+        (self.known.bounds(Query::EnqueuedLocalSize, dimension)? == (1, 1)).then(|| self.position(dimension))
+    }
+
+    /// The distance from the launch's first work-item.
+    fn position(&mut self, dimension: u8) -> Value {
+        let [id, offset] = [Query::GlobalId, Query::GlobalOffset]
+            .map(|q| self.make(Op::WorkItem(q, dimension), Type::I64, &[]));
+        self.binary(Sub, id, offset)
     }
 }
