@@ -2,6 +2,23 @@
 
 use crate::{EXTENSIONS, FEATURES, Options, Version};
 
+/// Those that have an effect.
+const ATTRIBUTES: [&str; 13] = [
+    "aligned",
+    "always_inline",
+    "ext_vector_type",
+    "intel_reqd_sub_group_size",
+    "noinline",
+    "opencl_unroll_hint",
+    "overloadable",
+    "packed",
+    "reqd_work_group_size",
+    "vec_type_hint",
+    "vector_size",
+    "weak",
+    "work_group_size_hint",
+];
+
 /// What follows the name in the macro's `#define`.
 pub(super) fn definition(name: &str, options: &Options) -> Option<&'static str> {
     if name.starts_with(|first: char| first.is_ascii_lowercase()) {
@@ -9,6 +26,9 @@ pub(super) fn definition(name: &str, options: &Options) -> Option<&'static str> 
             "kernel_exec" => Some(KERNEL_EXEC),
             _ => EXTENSIONS.contains(&name).then_some(" 1"),
         };
+    }
+    if let Some(attribute) = name.strip_prefix("__ferrocl_has_") {
+        return Some(if ATTRIBUTES.contains(&attribute.trim_matches('_')) { " 1" } else { " 0" });
     }
     if name.starts_with("__opencl_c_") {
         let exists = options.version >= Version::V2_0 || name == "__opencl_c_int64";
@@ -28,7 +48,8 @@ pub(super) fn definition(name: &str, options: &Options) -> Option<&'static str> 
         },
         "__kernel_exec" => KERNEL_EXEC,
         // A program that asks has a portable way too.
-        "__has_builtin" | "__has_attribute" | "__has_feature" | "__has_extension" => "(name) 0",
+        "__has_builtin" | "__has_feature" | "__has_extension" => "(name) 0",
+        "__has_attribute" => "(name) __ferrocl_has_##name",
         "ATOMIC_VAR_INIT" => "(value) (value)",
         // The same source always gives the same program.
         "__DATE__" => " \"Jan  1 1970\"",

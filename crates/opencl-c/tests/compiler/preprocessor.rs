@@ -45,6 +45,7 @@ fn macros_expand_as_in_c() {
             "__LINE__\n/*\n*/__LINE__\n#line 70 \"x.c\"\n__LINE__ __FILE__ __COUNTER__ __COUNTER__",
             "1 3 70 \"x.c\" 0 1",
         ),
+        ("__has_attribute(overloadable) __has_attribute(__packed__) __has_attribute(cleanup)", "1 1 0"),
         ("#if defined(__has_builtin) && __has_builtin(__builtin_odd)\n1\n#else\n2\n#endif", "2"),
         ("#define U(n) _Pragma(#n)\n#pragma mystery\nU(unroll 4) for", "#pragma unroll for"),
     ] {
