@@ -118,6 +118,25 @@ unsafe extern "C" fn clInitLayer(
     cl::CL_SUCCESS
 }
 
+/// Newer loaders take only a layer that has this and the next. No property is defined yet.
+#[unsafe(no_mangle)]
+unsafe extern "C" fn clInitLayerWithProperties(
+    entries: u32,
+    next: *const usize,
+    our_entries: &mut u32,
+    ours: &mut &cl_icd_dispatch,
+    _properties: *const u64,
+) -> i32 {
+    // SAFETY: the parameters mean the same.
+    unsafe { clInitLayer(entries, next, our_entries, ours) }
+}
+
+/// Each launch has been saved already.
+#[unsafe(no_mangle)]
+extern "C" fn clDeinitLayer() -> i32 {
+    cl::CL_SUCCESS
+}
+
 /// Has the driver keep the types of the parameters, which tell a buffer from a number.
 unsafe extern "C" fn build_program(
     program: Handle,

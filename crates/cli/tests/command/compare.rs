@@ -83,7 +83,10 @@ fn launches_are_captured_before_a_crash() {
         .run("ferrocl exec -- ferrocl capture --launches 2 -- ./program abort")
         .expect(134, &["launches saved in cases: 2"]);
     session.run("rm -r include && ferrocl run cases/0002-square.case").expect(0, &["out = 0 2 8 18"]);
-    session.run("ferrocl capture -- true").expect(2, &["no launch was captured"]);
+    // ocl-icd 2.3.5 passes over a layer that lacks either.
+    session
+        .run("ferrocl capture -- sh -c 'nm -D $OPENCL_LAYERS'")
+        .expect(2, &["clInitLayerWithProperties", "clDeinitLayer", "no launch was captured"]);
 }
 
 #[test]
