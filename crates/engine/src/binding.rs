@@ -38,13 +38,15 @@ pub struct Memory {
     /// How many bytes below `address` may be used too, for a pointer into the middle of an allocation.
     pub before: usize,
     pub writable: bool,
+    /// The address and length of the buffer that a sub-buffer is part of. A stray read may look there.
+    pub parent: [usize; 2],
 }
 
 impl Memory {
     pub const NULL: Memory = Memory::new(0, 0, false);
 
     pub const fn new(address: usize, len: usize, writable: bool) -> Self {
-        Memory { address, len, before: 0, writable }
+        Memory { address, len, before: 0, writable, parent: [0; 2] }
     }
 }
 

@@ -17,6 +17,8 @@ use crate::{Failure, Outcome, Report, Severity, helper, in_default_float_mode, p
 pub(crate) struct Log {
     reads: Faults,
     writes: Faults,
+    /// Some of the `reads` were given bytes from around a sub-buffer.
+    pub has_read_parent: bool,
     /// The checker reports its own faults.
     pub observed_dropped_write: bool,
     text: Vec<u8>,
@@ -62,6 +64,7 @@ impl Log {
     pub fn absorb(&mut self, other: Log) {
         self.reads.absorb(other.reads);
         self.writes.absorb(other.writes);
+        self.has_read_parent |= other.has_read_parent;
         self.observed_dropped_write |= other.observed_dropped_write;
         let base = self.text.len();
         self.text.extend(other.text);
@@ -133,14 +136,14 @@ impl Running<'_> {
         if let Some(fault) = &log.reads.lowest
             && !kernel.reported_read.swap(true, Relaxed)
         {
-            outcome.reports.push(self.report(fault, Severity::Warning, log.reads.count));
+            outcome.reports.push(self.report(fault, Severity::Warning, &log));
         }
         if let Some(fault) = &log.writes.lowest {
             if !kernel.unit.settings.tolerate_writes {
                 outcome.failure = Some(Failure::DroppedWrite);
-                outcome.reports.push(self.report(fault, Severity::Error, log.writes.count));
+                outcome.reports.push(self.report(fault, Severity::Error, &log));
             } else if !kernel.reported_write.swap(true, Relaxed) {
-                outcome.reports.push(self.report(fault, Severity::Warning, log.writes.count));
+                outcome.reports.push(self.report(fault, Severity::Warning, &log));
             }
         }
         if *self.printed_bytes.get_mut() > PRINTF_BUFFER_SIZE {
@@ -156,12 +159,16 @@ impl Running<'_> {
         outcome
     }
 
-    /// `count` is how many faults of this direction the launch had.
-    fn report(&self, fault: &Fault, severity: Severity, count: u64) -> Report {
+    fn report(&self, fault: &Fault, severity: Severity, log: &Log) -> Report {
         let declaration = self.kernel.declaration();
+        let count = if fault.site.kind.writes() { log.writes.count } else { log.reads.count };
         let outcome = match (fault.site.kind.writes(), count) {
             (true, 1) => "write, which was dropped",
             (true, _) => "writes, which were dropped",
+            (false, 1) if log.has_read_parent => "read, which reached the sub-buffer's parent",
+            (false, _) if log.has_read_parent => {
+                "reads, which gave zero unless they reached a sub-buffer's parent"
+            }
             (false, 1) => "read, which gave zero",
             (false, _) => "reads, which gave zero",
         };

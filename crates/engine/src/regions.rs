@@ -177,6 +177,23 @@ impl RegionTable {
         })
     }
 
+    /// Finds the bytes of a read that has left a sub-buffer but not its parent. It is the kernel's fault, but
+    /// other drivers let it pass, and programs that pack their structures into one buffer rely on that.
+    pub fn find_in_parent(&self, running: &Running, id: u32, offset: u64, bytes: u64) -> Option<Place> {
+        let origin = self.rows.get(id as usize)?.address;
+        let buffers = running.launch.arguments.iter().filter_map(|binding| match binding {
+            Binding::Memory(memory) if id as usize >= self.own || memory.address as u64 == origin => {
+                Some(memory)
+            }
+            _ => None,
+        });
+        buffers
+            .map(|&Memory { parent: [start, len], .. }| {
+                in_memory(Memory::new(start, len, false), Space::Global)
+            })
+            .find_map(|parent| place_in(&parent, origin.wrapping_add(offset), bytes, false))
+    }
+
     /// Like [`RegionTable::resolve`], but gives a row and an offset in it.
     pub fn recover(
         &self,

@@ -24,15 +24,16 @@ unsafe extern "C" fn access(frame: *mut Frame, mask: u64, site: u64) {
         let (lanes, index) = (&worker.frame.lanes, lane as usize);
         let (region, offset) = (lanes.regions[index], lanes.offsets[index]);
         let operands = [lanes.values[index], lanes.extra[index]];
-        let place =
-            worker.table.resolve(worker.running, region, offset, site.bytes.into(), site.kind.writes());
-        worker.frame.lanes.values[index] = match place {
-            Some(place) => Bytes { worker, place, lane, len: site.bytes.into() }.access(site.kind, operands),
-            None => {
-                worker.record_fault(site, region, offset, lane);
-                0
-            }
-        };
+        let (table, running, bytes) = (worker.table, worker.running, site.bytes.into());
+        let mut place = table.resolve(running, region, offset, bytes, site.kind.writes());
+        if place.is_none() {
+            worker.record_fault(site, region, offset, lane);
+            place = table.find_in_parent(running, region, offset, bytes).filter(|_| !site.kind.writes());
+            worker.log.has_read_parent |= place.is_some();
+        }
+        let access =
+            |place| Bytes { worker, place, lane, len: site.bytes.into() }.access(site.kind, operands);
+        worker.frame.lanes.values[index] = place.map_or(0, access);
     }
 }
 

@@ -196,7 +196,7 @@ impl Kernel {
 /// A pointer into shared virtual memory reaches its whole allocation, even if it came as a sub-buffer.
 fn bind_shared(block: &Block, address: usize) -> Binding {
     let before = address - block.address();
-    Binding::Memory(engine::Memory { address, len: block.size() - before, before, writable: true })
+    Binding::Memory(engine::Memory { before, ..engine::Memory::new(address, block.size() - before, true) })
 }
 
 fn bind_memory(kind: ArgumentKind, memory: &Memory) -> Result<Binding> {
@@ -204,7 +204,9 @@ fn bind_memory(kind: ArgumentKind, memory: &Memory) -> Result<Binding> {
     // though, may really be read-only.
     let flags = memory.flags();
     let writable = flags.kernel_writes() || !flags.uses_host_pointer();
-    let bytes = engine::Memory::new(memory.pointer().addr(), memory.size(), writable);
+    let parent = memory.parent().map_or([0; 2], |parent| [parent.pointer().addr(), parent.size()]);
+    let bytes =
+        engine::Memory { parent, ..engine::Memory::new(memory.pointer().addr(), memory.size(), writable) };
     match (kind, memory.image()) {
         (ArgumentKind::Pointer { .. }, None) => Ok(memory
             .shared_block()

@@ -130,12 +130,8 @@ fn shared_allocations_are_reached_only_when_given() {
     for kernel in each_tier("kernel void k(global ulong *p) { *(global int *)p[-1] = 5; }") {
         let mut target = [0i32];
         let mut table = [target.as_mut_ptr() as u64, 0];
-        let inside = Binding::Memory(Memory {
-            before: 8,
-            address: table.as_mut_ptr() as usize + 8,
-            len: 8,
-            writable: true,
-        });
+        let inside =
+            Binding::Memory(Memory { before: 8, ..Memory::new(table.as_mut_ptr() as usize + 8, 8, true) });
         assert!(launch(&kernel, line(1, 1), std::slice::from_ref(&inside)).failure.is_some());
         assert_eq!(
             launch_sharing(&kernel, line(1, 1), &[inside], &[memory(&mut target)]),

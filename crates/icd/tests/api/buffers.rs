@@ -151,6 +151,23 @@ fn a_sub_buffer_shares_bytes_and_cannot_gain_rights() {
 }
 
 #[test]
+fn a_kernel_may_read_around_a_sub_buffer_but_not_write_there() {
+    let session = Session::new();
+    let buffer = session.buffer(&(100..196).collect::<Vec<i32>>());
+    let part = sub_buffer(buffer, 0, 128, 16).unwrap();
+    let reader =
+        "kernel void k(global int *p) { int i = get_global_id(0); p[i] = p[32 * i - 32 - (i == 1) * 33]; }";
+    session.launch(session.kernel(reader, &[part]), 4);
+    assert_eq!(session.read::<i32>(part), [100, 0, 164, 0]);
+    assert!(session.reports.lock().unwrap()[0].contains("sub-buffer's parent"));
+
+    session.launch(session.kernel("kernel void k(global int *p) { p[-1] = p[4] = 0; }", &[part]), 1);
+    assert_eq!(cl!(clFinish(session.queue)), cl::CL_OUT_OF_RESOURCES);
+    let all = session.read::<i32>(buffer);
+    assert_eq!([all[31], all[36]], [131, 136]);
+}
+
+#[test]
 fn lent_memory_is_mapped_in_place_and_unmapped_once() {
     let (session, mut host) = (Session::new(), [0u8; 64]);
     let lent = host.as_mut_ptr().wrapping_add(1).cast();
