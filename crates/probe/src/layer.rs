@@ -26,8 +26,8 @@ unsafe impl Send for Table {}
 // SAFETY: as above.
 unsafe impl Sync for Table {}
 
+/// That of the first loader. A wheel may bring a second, but either one reaches a driver through its objects.
 static NEXT: OnceLock<Table> = OnceLock::new();
-static OURS: OnceLock<Table> = OnceLock::new();
 
 /// Passes a call on to the next layer, or to the driver.
 macro_rules! forward {
@@ -99,10 +99,7 @@ unsafe extern "C" fn clInitLayer(
         ptr::copy_nonoverlapping(next, (&raw mut table).cast(), entries);
         table
     };
-    // A second loader in the process must not redirect the first one's calls.
-    if NEXT.set(Table(table)).is_err() {
-        return cl::CL_INVALID_OPERATION;
-    }
+    NEXT.get_or_init(|| Table(table));
     let hooked = cl_icd_dispatch {
         clBuildProgram: Some(build_program),
         clSetKernelArg: Some(set_argument),
@@ -114,7 +111,7 @@ unsafe extern "C" fn clInitLayer(
         clEnqueueTask: Some(enqueue_task),
         ..table
     };
-    (*our_entries, *ours) = (entries as u32, &OURS.get_or_init(|| Table(hooked)).0);
+    (*our_entries, *ours) = (entries as u32, Box::leak(Box::new(hooked)));
     cl::CL_SUCCESS
 }
 

@@ -90,6 +90,16 @@ fn launches_are_captured_before_a_crash() {
 }
 
 #[test]
+fn launches_are_captured_through_a_second_loader() {
+    let session = Session::new();
+    session.program();
+    session.write("second_loader.c", include_str!("second_loader.c"));
+    session.run("cp $(cc -print-file-name=libOpenCL.so) second.so").expect(0, &[]);
+    session.run("cc -w -o program program.c second_loader.c -lOpenCL").expect(0, &[]);
+    session.run("ferrocl exec -- ferrocl capture -- ./program").expect(0, &["launches saved in cases: 1"]);
+}
+
+#[test]
 fn a_program_is_compared_reduced_reported_and_replayed() {
     let session = session_with_suspect("-DCRASH=RUN");
     session.program();
