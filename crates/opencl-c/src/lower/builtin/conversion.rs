@@ -162,11 +162,9 @@ impl Lowerer<'_> {
         if !conversion.saturates {
             return self.convert_scalar(value, float, to, range);
         }
-        // The IR's conversion saturates by itself, to `int` and wider, so the checker has nothing to note.
-        let cast =
-            if to.promoted().is_signed_integer() { Cast::FloatToSigned } else { Cast::FloatToUnsigned };
-        let wide = self.code.cast(cast, to.promoted().ir(), value);
-        Ok(self.saturate(wide, to.promoted(), to))
+        // The IR's conversion saturates by itself, so the checker has nothing to note.
+        let cast = if to.is_signed_integer() { Cast::FloatToSigned } else { Cast::FloatToUnsigned };
+        Ok(self.code.cast(cast, to.ir(), value))
     }
 
     pub(super) fn round_to_float(
