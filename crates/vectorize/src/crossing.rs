@@ -144,7 +144,8 @@ fn recompute_cost(
         _ if inst.args.is_empty() && inst.op.is_pure() => 0,
         _ if !inst.op.is_pure() || inst.ty.is_float() || depth > RECOMPUTE_BUDGET => too_much,
         Op::Binary(BinaryOp::SDiv | BinaryOp::UDiv | BinaryOp::SRem | BinaryOp::URem)
-            if func.as_constant(inst.args[1]).is_none() =>
+            if !shapes.of(inst.args[1]).is_uniform()
+                || shapes.of(value).is_uniform() && func.as_constant(inst.args[1]).is_none() =>
         {
             too_much
         }

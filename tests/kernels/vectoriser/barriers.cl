@@ -145,3 +145,15 @@ kernel void old_and_new(global const int *in, int rounds, global int *out) {
         a = next_a, b = next_b, c = d = next_c;
     } while (--rounds);
 }
+
+// A quotient and a remainder by a divisor that changes cross the barrier.
+// run: kernel=changing_blocks global=64 local=64 out:int[64]=random
+kernel void changing_blocks(global int *data) {
+    int own = get_local_id(0);
+    for (int size = 2; size <= get_local_size(0); size *= 2) {
+        int start = own / size * size, place = own % size, other = data[start + size - 1 - place];
+        barrier(CLK_GLOBAL_MEM_FENCE);
+        data[start + (place ^ size / 2)] = other * 3 + place;
+        barrier(CLK_GLOBAL_MEM_FENCE);
+    }
+}

@@ -36,6 +36,9 @@ impl Folder<'_> {
             if let Some(x) = self.as_negation(b) {
                 return Some(self.binary(Sub, a, x));
             }
+            if let Some(dividend) = self.recombined(a, b) {
+                return Some(dividend);
+            }
             if let Some(id) = self.global_id(a, b) {
                 return Some(id);
             }
@@ -45,6 +48,14 @@ impl Folder<'_> {
             }
         }
         self.rotation(Add, a, b)
+    }
+
+    /// Matches `x / y * y` and `x % y`.
+    fn recombined(&self, multiple: Value, remainder: Value) -> Option<Value> {
+        [(SDiv, SRem), (UDiv, URem)].into_iter().find_map(|(division, modulo)| {
+            let (x, y) = self.as_binary(remainder, modulo)?;
+            (self.as_binary(self.other_operand(multiple, Mul, y)?, division)? == (x, y)).then_some(x)
+        })
     }
 
     pub(super) fn difference(&mut self, a: Value, b: Value) -> Option<Value> {
