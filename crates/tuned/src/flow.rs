@@ -9,7 +9,7 @@
 use std::iter::successors;
 
 use ferrocl_ir::analysis::Loop;
-use ferrocl_ir::{Block, Edge, Function, Op, Span, Terminator, Type, Value};
+use ferrocl_ir::{Block, Edge, Function, Op, Space, Span, Terminator, Type, Value};
 use ferrocl_vectorize::Shape;
 
 use crate::function::{Active, Chunks, Emitter};
@@ -19,6 +19,8 @@ use crate::llvm::{Label, Odds, Val};
 const MAX_COPY_BUDGET: usize = 6000;
 /// Masks slow only accesses, which does not show beside this many other instructions.
 const COPIED_PER_ACCESS: usize = 40;
+/// Without mask registers, a masked store is as slow as this many other masked accesses.
+const MASKED_STORE: usize = 4;
 
 #[derive(Clone)]
 struct Waiting {
@@ -64,13 +66,16 @@ impl Emitter<'_> {
             return false;
         }
         let insts = blocks.iter().flat_map(|&block| &self.func.blocks[block].insts);
-        let gainers = insts.filter(|&&value| match self.func.values[value].op {
-            Op::Store(_) | Op::Atomic(..) | Op::CellSet(_) => true,
-            Op::Load(_) => self.shape(value) == Shape::Varying,
-            _ => false,
+        let stores_are_slow = !self.target.isa.has_mask_registers() && !self.target.is_terse;
+        let gains = insts.map(|&value| match self.func.values[value].op {
+            Op::Store(access) if stores_are_slow && access.space == Space::Global => MASKED_STORE,
+            Op::Store(_) | Op::Atomic(..) | Op::CellSet(_) => 1,
+            Op::Load(_) => (self.shape(value) == Shape::Varying).into(),
+            _ => 0,
         });
         let size = self.size_of(blocks);
-        let left = self.copy_budget.checked_sub(size).filter(|_| size <= COPIED_PER_ACCESS * gainers.count());
+        let left =
+            self.copy_budget.checked_sub(size).filter(|_| size <= COPIED_PER_ACCESS * gains.sum::<usize>());
         self.copy_budget = left.unwrap_or(self.copy_budget);
         left.is_some()
     }
