@@ -50,6 +50,8 @@ pub struct Emitter<'a> {
     pub memo: Memo,
     /// The `I64`s whose high halves something needs.
     pub wide: EntitySet<Value>,
+    /// What each parameter of a block is given.
+    pub passed: SecondaryMap<Value, Vec<Value>>,
     /// How many more instructions may be written twice, with a mask and without.
     pub copy_budget: usize,
     pub remarks: &'a mut Remarks,
@@ -87,6 +89,7 @@ pub fn write(
         linears: SecondaryMap::new(),
         memo: Memo::default(),
         wide: crate::wide::values(gang),
+        passed: crate::probe::passed_values(gang),
         copy_budget: 0,
         remarks,
         restartable: EntitySet::new(),

@@ -26,6 +26,9 @@ impl Emitter<'_> {
     }
 
     pub fn usually_holds(&self, condition: Value) -> Option<bool> {
+        if let Some(bits) = self.linear(condition)?.known() {
+            return Some(bits != 0);
+        }
         let inst = &self.func.values[condition];
         let Op::IntCompare(test) = inst.op else { return None };
         let (left, right) = (self.samples(inst.args[0])?, self.samples(inst.args[1])?);

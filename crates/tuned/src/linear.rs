@@ -98,7 +98,7 @@ impl Linear {
         Some(move |column| base.wrapping_add_signed(self.pattern.at(column)))
     }
 
-    fn known(&self) -> Option<u64> {
+    pub fn known(&self) -> Option<u64> {
         self.bases[0].known.filter(|_| self.pattern.is_zero() && self.bases.len() == 1)
     }
 

@@ -3,14 +3,30 @@
 //! Mirrored borders are the usual case: `last - abs(x - last)` rises by one from lane to lane, except at
 //! the edge. One comparison of the vector, often outside the loop that uses it, saves every gather.
 
-use ferrocl_ir::{BinaryOp, Cast, Op, Value};
-use ferrocl_vectorize::Shape;
+use ferrocl_ir::{BinaryOp, Cast, Op, SecondaryMap, Value};
+use ferrocl_vectorize::{GangFunction, Shape};
 
 use crate::function::{Chunks, Emitter};
 use crate::linear::{Linear, Pattern};
 
-const MAX_DEPTH: u32 = 14;
+/// How many values are looked at to find a slope.
+const MAX_STEPS: u32 = 200;
 const MAX_SLOPE: u64 = 16;
+
+struct Search {
+    steps: u32,
+    /// Those on the way to the present value.
+    params: Vec<Value>,
+}
+
+/// The arguments that each parameter of a block is given.
+pub fn passed_values(gang: &GangFunction) -> SecondaryMap<Value, Vec<Value>> {
+    let (blocks, mut passed) = (&gang.func.blocks, SecondaryMap::<Value, Vec<Value>>::new());
+    for edge in gang.outline.order().iter().flat_map(|&block| blocks[block].terminator.edges()) {
+        blocks[edge.target].params.iter().zip(&edge.args).for_each(|(&param, &arg)| passed[param].push(arg));
+    }
+    passed
+}
 
 impl Emitter<'_> {
     /// Gives `offset` a form that rests on such a test, unless it has a better one.
@@ -19,9 +35,7 @@ impl Emitter<'_> {
         let is_doubtful = |linear: Linear| {
             linear.is_fragile && linear.pattern.range().high == 0 && !linear.pattern.is_zero()
         };
-        if self.linear(offset).is_none_or(is_doubtful)
-            && self.slope(offset, MAX_DEPTH).is_some_and(|slope| slope > 0)
-        {
+        if self.linear(offset).is_none_or(is_doubtful) && self.slope(offset).is_some_and(|slope| slope > 0) {
             self.probe_within(offset);
         }
     }
@@ -40,7 +54,7 @@ impl Emitter<'_> {
                 self.derive_linear(value)
             }
             _ => self
-                .slope(value, MAX_DEPTH)
+                .slope(value)
                 .filter(|&slope| slope <= MAX_SLOPE)
                 .map(|slope| self.test(value, slope as i64)),
         };
@@ -64,12 +78,17 @@ impl Emitter<'_> {
     }
 
     /// How far apart neighbouring lanes are likely to be, in either direction.
-    fn slope(&self, value: Value, depth: u32) -> Option<u64> {
+    fn slope(&self, value: Value) -> Option<u64> {
+        self.search_slope(value, &mut Search { steps: MAX_STEPS, params: Vec::new() })
+    }
+
+    fn search_slope(&self, value: Value, search: &mut Search) -> Option<u64> {
+        search.steps = search.steps.checked_sub(1)?;
         if let Shape::Strided { stride, .. } = self.shape(value) {
             return Some(stride.unsigned_abs());
         }
         let inst = &self.func.values[value];
-        let slope = |index: usize| self.slope(inst.args[index], depth.checked_sub(1)?);
+        let mut slope = |index: usize| self.search_slope(inst.args[index], search);
         let factor =
             || self.func.as_constant(inst.args[1]).map(|bits| inst.ty.sign_extend(bits).unsigned_abs());
         match inst.op {
@@ -88,6 +107,16 @@ impl Emitter<'_> {
                 Some(slope(0)?.max(slope(1)?))
             }
             Op::Select => Some(slope(1)?.max(slope(2)?)),
+            // A mirror may be a loop that goes on until the index is inside. Its way round adds nothing new.
+            Op::Param if search.params.contains(&value) => Some(0),
+            Op::Param if !self.passed[value].is_empty() => {
+                search.params.push(value);
+                let mut passed = self.passed[value].iter();
+                let steepest =
+                    passed.try_fold(0, |most, &arg| Some(self.search_slope(arg, search)?.max(most)));
+                search.params.pop();
+                steepest
+            }
             _ => None,
         }
     }

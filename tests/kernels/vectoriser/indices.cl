@@ -99,3 +99,28 @@ kernel void odd_rows(global const int *in, global int *out) {
     int row = get_group_id(1), start = row * 122 + get_group_id(0) * 61, own = get_local_id(0);
     out[start + own] = in[start + 60 - own] + row;
 }
+
+// Each work-item picks one of two neighbours. At the ends, the one that it does not pick is out of bounds.
+// run: kernel=upwind global=100,2 int[200]=random out:int[200]
+// run: kernel=upwind global=128,2 int[256]=random out:int[256]
+kernel void upwind(global const int *in, global int *out) {
+    int x = get_global_id(0), width = get_global_size(0), row = get_global_id(1) * width;
+    bool goes_left = x == width - 1 || x > 0 && (in[row + x] & 4);
+    int donor = goes_left ? x - 1 : x + 1, far = goes_left ? max(x - 2, 0) : x;
+    out[row + x] = in[row + donor] * 3 + in[row + far] + in[x - goes_left] * 5 + in[goes_left ? 3 : 7];
+}
+
+// run: kernel=mirrored_in_a_loop global=96 int[40]=random int=40 out:int[96]
+// run: kernel=mirrored_in_a_loop global=96 int[3]=random int=3 out:int[96]
+kernel void mirrored_in_a_loop(global const int *in, int size, global int *out) {
+    int x = (int)get_global_id(0) - 8;
+    while (x < 0 || x >= size) x = x < 0 ? -x : 2 * size - 2 - x;
+    out[get_global_id(0)] = in[x];
+}
+
+// run: kernel=recombined global=4 int[4]=7,-7,-2147483648,5 int[4]=2,2,-1,0 out:int[4]
+// expect: 14 -14 0 10
+kernel void recombined(global const int *a, global const int *b, global int *out) {
+    int i = get_global_id(0), x = a[i], y = b[i];
+    out[i] = (uint)(x / y * y + x % y) + ((uint)x % y + y * ((uint)x / y));
+}

@@ -7,6 +7,7 @@
 mod addresses;
 mod atomic;
 mod check;
+mod choice;
 mod columns;
 mod fallback;
 mod gather;
@@ -66,7 +67,8 @@ impl Emitter<'_> {
         }
         // A pointer of unknown origin may fail its checks all the time, and still be right.
         let gives_up = self.restartable.contains(inst) && self.known_region(group.region).is_some();
-        if !self.is_interleaved(&group) {
+        let mut arms = Arms::new();
+        if !self.is_interleaved(&group) && self.try_both_choices(&group, &mut arms).is_none() {
             self.probe(group.offset);
         }
         let linear = self.linear_offsets(&group);
@@ -91,7 +93,6 @@ impl Emitter<'_> {
             }
         }
 
-        let mut arms = Arms::new();
         if !self.is_one_region(group.region) {
             // A check that fails there is made again below, which leads on to the engine.
             self.try_in_one_region(&group, &mut arms);
