@@ -174,7 +174,7 @@ impl Generator {
             return self.root();
         }
         let (inner, step) = (self.pattern(depth - 1), self.step());
-        match self.random.below(20) {
+        match self.random.below(23) {
             0..3 => inner.plus(self.random.below(9) as i128 - 4),
             3 => inner.apply(self.random.pick(&["+", "-"]), &step),
             4..7 => inner.times(self.random.pick(&[2, 2, 3, 3, 4, 5, 6, 8, 16])),
@@ -202,6 +202,16 @@ impl Generator {
             }
             15 | 16 => inner.in_row(&self.root(), &step),
             17 => inner.apply(self.random.pick(&["+", "-"]), &self.root()),
+            18 | 19 => {
+                let inner = self.bind(inner);
+                let other = inner.apply(self.random.pick(&["+", "-"]), &step).cast(inner.of);
+                let (low, high) = (inner.low.min(other.low), inner.high.max(other.high));
+                Index { text: format!("(bytes[GID] & 4 ? {inner} : {other})"), low, high, ..inner }
+            }
+            20 => {
+                let (low, high) = (inner.low.min(step.low), inner.high.min(step.high));
+                Index { text: format!("min({inner}, {})", step.cast(inner.of)), low, high, ..inner }
+            }
             _ => {
                 let shifted = inner.plus(self.random.below(7) as i128 - 3);
                 self.confine(shifted, &step)
