@@ -44,12 +44,11 @@ impl RegionTable {
         let (kernel, bindings) = (running.kernel, running.launch.arguments);
         let local_size = |region: &RegionData| match region.kind {
             RegionKind::Argument(index) => match bindings[index as usize] {
-                Binding::Local(size) => Some(size),
+                // A plane of an array is smaller than the whole.
+                Binding::Local(size) => region.size.or(Some(size)),
                 _ => None,
             },
-            RegionKind::Variable(global) if region.space == Space::Local => {
-                Some(kernel.unit.module.globals[global].size)
-            }
+            RegionKind::Variable(_) if region.space == Space::Local => region.size,
             _ => None,
         };
         // The gap keeps a pointer just past one region from being taken for the next.

@@ -29,6 +29,7 @@ pub use clone::{Copies, clone_blocks};
 pub use irreducible::make_reducible;
 pub use joins::join_equal_edges;
 pub use loops::{close_loops, hoist_invariants, unroll};
+pub use memory::{has_planes, split_into_planes};
 pub use pipeline::{Effort, prepare};
 pub use simplify::{Range, simplify};
 pub use specialisation::{ArgumentFacts, ImageFormat, Specialisation};

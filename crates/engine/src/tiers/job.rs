@@ -5,7 +5,7 @@ use std::time::Duration;
 use ferrocl_abi::GangLayout;
 use ferrocl_ir::{Module, Program};
 use ferrocl_llvm::{Source, Toolchain};
-use ferrocl_passes::{Effort, Summary, prepare};
+use ferrocl_passes::{Effort, Summary, has_planes, prepare, split_into_planes};
 use ferrocl_tuned::{Isa, Output, Target, emit};
 use ferrocl_vectorize::{Machine, Proposal, Traversal, propose, vectorize};
 
@@ -28,7 +28,10 @@ pub(crate) fn job(request: &[u8], toolchain: &Toolchain) -> Result<Source, Strin
     let (order, module): (Order, Module) =
         postcard::from_bytes(request).map_err(|error| error.to_string())?;
     let effort = if order.setting.is_urgent { Effort::Brisk } else { Effort::Full };
-    let program = prepare(&module, 0, &order.facts, effort).map_err(|error| error.to_string())?;
+    let mut program = prepare(&module, 0, &order.facts, effort).map_err(|error| error.to_string())?;
+    if order.tweaks.contains(&Tweak::Planes) {
+        split_into_planes(&mut program);
+    }
     // Zen 5 starts four simple vector operations a cycle, and each takes two.
     let simple_latency = if toolchain.host_cpu == "znver5" { 3 } else { 1 };
     let machine = Machine { lanes: order.isa.lanes(), registers: order.isa.registers(), simple_latency };
@@ -57,7 +60,7 @@ pub(crate) fn job(request: &[u8], toolchain: &Toolchain) -> Result<Source, Strin
         needs: Needs::of(&job.program),
         plan: proposal.plan,
         may_spin: proposal.may_spin,
-        ideas: ideas(&proposals, proposal, &output, order.isa),
+        ideas: ideas(&job.program, &proposals, proposal, &output, order.isa),
         avoided: BYTE_TIME * (size - output.text.len()) as u32,
         scattered: output.remarks.scattered.into_iter().collect(),
         divergent_loops: output.remarks.divergent_loops.into_iter().collect(),
@@ -117,7 +120,13 @@ impl Job<'_> {
     }
 }
 
-fn ideas(proposals: &[Proposal], proposal: Proposal, output: &Output, isa: Isa) -> Vec<Idea> {
+fn ideas(
+    program: &Program,
+    proposals: &[Proposal],
+    proposal: Proposal,
+    output: &Output,
+    isa: Isa,
+) -> Vec<Idea> {
     let Proposal { plan, scatters, is_narrow, is_light, .. } = proposal;
     let tweak = |tweak, applies: bool| applies.then_some(Idea::Tweak(tweak));
     // Widths are tried a step at a time, for as long as they win.
@@ -132,6 +141,7 @@ fn ideas(proposals: &[Proposal], proposal: Proposal, output: &Output, isa: Isa) 
         (0..).zip(proposals).filter(|(_, other)| is_near(other.plan.gang)).map(|(rank, _)| Idea::Rank(rank));
     let has_wide_rows = plan.gang.columns() > isa.lanes();
     let early = [
+        tweak(Tweak::Planes, plan.gang.lanes() > 1 && has_planes(program)),
         tweak(Tweak::Tally, output.has_tallies),
         tweak(Tweak::Prefetch, output.remarks.could_prefetch),
         tweak(Tweak::WideChunks, is_narrow && has_wide_rows && !scatters),

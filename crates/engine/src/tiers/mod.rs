@@ -185,7 +185,7 @@ impl Class {
         let (kernel, arguments) = (request.kernel, request.launch.arguments);
         let tweaks = match rank % 3 {
             0 => vec![],
-            1 => vec![Tweak::Stream, Tweak::OtherGathers, Tweak::Windows],
+            1 => vec![Tweak::Stream, Tweak::OtherGathers, Tweak::Windows, Tweak::Planes],
             _ => vec![Tweak::Tally, Tweak::WideChunks, Tweak::Prefetch],
         };
         let mut order = Order { rank, tweaks, ..self.general_order(request) };

@@ -33,6 +33,7 @@ pub(super) enum Tweak {
     OtherGathers,
     Windows,
     Prefetch,
+    Planes,
 }
 
 /// A change to an order.
