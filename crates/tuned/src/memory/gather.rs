@@ -2,6 +2,7 @@
 
 use ferrocl_ir::Type;
 
+use super::Addresses;
 use super::check::leftover_scale;
 use super::group::extent;
 use super::load::windows;
@@ -13,7 +14,7 @@ impl Emitter<'_> {
         self.target.gathers && self.width >= 8
     }
 
-    /// Gathers come no narrower than four bytes. The spare ones are taken from the aligned word that the
+    /// Loads a word for each lane, since gathers come no narrower and three bytes would take two loads. The spare ones are taken from the aligned word that the
     /// lane reads anyway, so they lie in the same page even where they are out of bounds.
     pub(super) fn gather_narrow(
         &mut self,
@@ -23,13 +24,13 @@ impl Emitter<'_> {
         ty: Type,
         distances: &[i64],
     ) -> Vec<Chunks> {
-        // An offset may need all 32 bits, and a gather takes it as signed.
-        const BIAS: i64 = (1 << 31) - 4;
+        // An offset may need all 32 bits. A gather takes it as signed, and a lane's own load as unsigned.
+        let bias = if self.uses_gathers() { (1 << 31) - 4 } else { -4 };
         let offsets = self.map(&[indices], |e, index| e.w.binary_const("mul", index[0], scale));
         let mut results = vec![Chunks::new(); distances.len()];
         for cluster in windows(distances, 5 - i64::from(ty.bytes())) {
             let wanted = extent(&cluster.iter().map(|&member| distances[member]).collect::<Vec<_>>(), ty);
-            let start = self.displaced(base, wanted.start + BIAS);
+            let start = self.displaced(base, wanted.start + bias);
             let low_bits = self.w.convert("ptrtoint", start, Type::I32.into());
             let low_bits = self.w.splat(low_bits, self.width);
             let words = self.map(&[&offsets], |e, offset| {
@@ -38,9 +39,10 @@ impl Emitter<'_> {
                 let spare = e.w.constant(skew.ty, (4 - (wanted.end - wanted.start)) as u64);
                 let early = e.w.overloaded("umin", &[skew, spare]);
                 let offset = e.w.binary("sub", offset[0], early);
-                let offset = e.w.binary_const("sub", offset, BIAS);
-                let pointers = e.w.offset(start, offset);
-                let (word, shift) = (e.gather(pointers, Type::I32), e.w.binary_const("shl", early, 3));
+                let offset = e.w.binary_const("sub", offset, bias);
+                let places = Addresses::Indexed { base: Some(start), indices: [offset][..].into(), scale: 1 };
+                let (word, shift) =
+                    (e.load_lanes(&places, 0, Type::I32, &[0])[0], e.w.binary_const("shl", early, 3));
                 e.w.binary("lshr", word, shift)
             });
             for member in cluster {

@@ -135,7 +135,7 @@ impl Emitter<'_> {
             && size < 4
             && scale % 4 != 0
             && indices[0].ty.scalar == Type::I32
-            && self.uses_gathers()
+            && (self.uses_gathers() || self.width > 1 && extent.end - extent.start == 3)
         {
             return self.gather_narrow(base, indices, scale, ty, distances);
         }
