@@ -75,7 +75,9 @@ pub fn propose(program: &Program, setting: &Setting, machine: Machine) -> Vec<Pr
     let chooser = Chooser { setting, machine, demands };
     let mut directions: Vec<(u8, u8, Profile)> = [(0, 1), (1, 0), (2, 0)]
         .into_iter()
-        .filter(|&(along, _)| along == 0 || chooser.room(along) >= NARROWEST)
+        .filter(|&(along, _)| {
+            chooser.room(along) >= NARROWEST || along == 0 && chooser.keeps_first_dimension()
+        })
         .map(|(along, across)| (along, across, Profile::new(kernel, &outline, along, across, machine)))
         .collect();
     directions.sort_by(|a, b| chooser.cost(a.0, &a.2).total_cmp(&chooser.cost(b.0, &b.2)));
@@ -191,6 +193,12 @@ impl Chooser<'_> {
         self.setting.local_size.filter(|_| self.demands.whole_groups)
     }
 
+    /// Whether to weigh dimension 0 even if it is short. With one work-item along it nothing seems to vary, so
+    /// it would look cheapest, though the code is scalar.
+    fn keeps_first_dimension(&self) -> bool {
+        self.room(0) > 1 || self.confining_group().is_some() || self.room(1).max(self.room(2)) < NARROWEST
+    }
+
     /// The most work-items that a gang can have along a dimension.
     fn room(&self, dim: u8) -> u32 {
         let sizes = self.confining_group().or(self.setting.global_size).map(|size| size[usize::from(dim)]);
@@ -203,8 +211,10 @@ impl Chooser<'_> {
         let is_linear = along == 0 && self.confining_group().is_some();
         let idle =
             if is_linear { 1.0 } else { (self.machine.lanes as f32 / self.room(along) as f32).max(1.0) };
+        // Records that lie side by side use whole cache lines, which a walk down a column does not.
+        let scattered = profile.scattered - 0.5 * profile.to_records;
         // Other things being equal, dimension 0 is the one that programs lay out in memory.
-        (1.0 + 0.1 * profile.work + profile.scattered) * idle * (1.0 + 0.2 * f32::from(along))
+        (1.0 + 0.1 * profile.work + scattered) * idle * (1.0 + 0.2 * f32::from(along))
     }
 
     /// More registers a value hide latency and spread the cost of checks, until they spill.

@@ -6,6 +6,10 @@ use ferrocl_passes::{Effort, Specialisation, prepare};
 use ferrocl_vectorize::{Declined, Machine, Plan, Setting, propose, vectorize};
 
 fn first_plan(statements: &str, is_urgent: bool) -> (Program, Plan) {
+    first_plan_within([1 << 20, 1, 1], statements, is_urgent)
+}
+
+fn first_plan_within(id_limits: [u32; 3], statements: &str, is_urgent: bool) -> (Program, Plan) {
     let source = format!(
         "kernel void k(global uint *table, global uint *out) {{
             uint x = get_global_id(0);
@@ -20,7 +24,7 @@ fn first_plan(statements: &str, is_urgent: bool) -> (Program, Plan) {
         local_size: None,
         enqueued_local_size: None,
         global_size: None,
-        id_limits: [Some(1 << 20), Some(1), Some(1)],
+        id_limits: id_limits.map(Some),
         has_offset: false,
         items_per_thread: 128,
         cuts_groups: false,
@@ -40,6 +44,19 @@ fn a_waiting_launch_gets_scalar_code_for_thousands_of_accesses() {
     assert_eq!(first_lanes(&lookups(200), true), 16);
     assert_eq!(first_lanes(&lookups(2500), true), 1);
     assert_eq!(first_lanes(&lookups(2500), false), 16);
+}
+
+#[test]
+fn a_range_that_is_one_work_item_wide_gets_lanes_along_its_height() {
+    let sum = "for (uint i = 0; i < table[0]; i++) x += table[get_global_id(1) * 1000 + i];";
+    assert!(first_plan_within([1, 1 << 15, 1], sum, false).1.gang.extent()[1] >= 16);
+}
+
+#[test]
+fn rows_of_records_are_run_along_and_not_across() {
+    let add = "global uint8 *rows = (global uint8 *)table;
+               rows[get_global_id(1) * 256 + x] += rows[x];";
+    assert_eq!(first_plan_within([256, 256, 1], add, false).1.gang.nesting()[2], 0);
 }
 
 #[test]
