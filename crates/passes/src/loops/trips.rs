@@ -1,12 +1,15 @@
 //! Finds how often a loop runs by running it, on just the values that are constant.
 
 use ferrocl_ir::analysis::Loop;
-use ferrocl_ir::{BinaryOp, Block, Edge, Function, Op, Type, Value, evaluate};
+use ferrocl_ir::{BinaryOp, Block, Edge, EntitySet, Function, Op, Type, Value, evaluate};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use super::Nest;
 use crate::edit::edge;
+
+/// An instruction that will run once for the whole launch counts for so much less than any other.
+const SHARED_DISCOUNT: usize = 8;
 
 #[derive(Clone, Copy)]
 pub(super) struct Trips {
@@ -23,11 +26,18 @@ struct Run {
     arrivals: FxHashMap<Block, Vec<Option<u64>>>,
 }
 
-/// Gives up beyond either limit. The loop must have its standard shape.
-pub(super) fn count(func: &Function, nest: &Nest, this: Loop, limits: &Trips) -> Option<Trips> {
+/// Gives up beyond either limit. The loop must have its standard shape. The `shared` values are those that
+/// would be the same for the whole launch in each copy.
+pub(super) fn count(
+    func: &Function,
+    nest: &Nest,
+    this: Loop,
+    shared: &EntitySet<Value>,
+    limits: &Trips,
+) -> Option<Trips> {
     let header = nest.loops.header(this);
     let mut run = Run::default();
-    let mut trips = Trips { count: 0, size: 0 };
+    let (mut trips, mut shared_size) = (Trips { count: 0, size: 0 }, 0);
     run.take(func, edge(func, (nest.preheader(this), 0)));
     while let Some(args) = run.arrivals.get(&header) {
         trips.count += 1;
@@ -43,7 +53,10 @@ pub(super) fn count(func: &Function, nest: &Nest, this: Loop, limits: &Trips) ->
             );
             for &value in &data.insts {
                 let bits = run.evaluate(func, value);
-                trips.size += usize::from(bits.is_none() && func.ty(value) != Type::Ptr);
+                if bits.is_none() && func.ty(value) != Type::Ptr {
+                    shared_size += usize::from(shared.contains(value));
+                    trips.size += usize::from(!shared.contains(value) || shared_size % SHARED_DISCOUNT == 0);
+                }
                 run.values.insert(value, bits);
             }
             let decided = data.terminator.operands().first().and_then(|&operand| run.bits(func, operand));

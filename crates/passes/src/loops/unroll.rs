@@ -31,7 +31,7 @@ const MAX_FUNCTION_SIZE: usize = 150_000;
 /// function afterwards; the loops around them may then be worth it too.
 pub fn unroll(func: &mut Function, effort: Effort) -> bool {
     let nest = closed(func);
-    let plans = plan(func, &nest, if effort == Effort::Full { WANTED } else { WANTED_BRISKLY });
+    let plans = plan(func, &nest, effort);
     for &(header, count) in &plans {
         let this = nest.loops.headed_by(header).expect("closing keeps each header");
         let mut from = nest.preheader(this);
@@ -53,11 +53,15 @@ fn retarget(func: &mut Function, block: Block, old: Block, new: Block) {
 }
 
 /// The header and trip count of loops that do not hold each other.
-fn plan(func: &Function, nest: &Nest, wanted: Trips) -> Vec<(Block, usize)> {
+fn plan(func: &Function, nest: &Nest, effort: Effort) -> Vec<(Block, usize)> {
     if nest.loops.is_empty() {
         return Vec::new();
     }
     let counted = counted_values(func, nest);
+    let (wanted, shared) = match effort {
+        Effort::Full => (WANTED, shared_values(func, nest, &counted)),
+        Effort::Brisk | Effort::Quick => (WANTED_BRISKLY, EntitySet::new()),
+    };
     let indexing = loops_that_index_slots(func, nest, &counted);
     let mut room = MAX_FUNCTION_SIZE.saturating_sub(size(func));
     let mut waiting = EntitySet::new();
@@ -83,7 +87,7 @@ fn plan(func: &Function, nest: &Nest, wanted: Trips) -> Vec<(Block, usize)> {
             (false, false) => Trips { count: 2, size: SMALL.size.max(body + body / 8) },
         };
         let limits = Trips { count: limits.count.min(room / body), ..limits };
-        if let Some(Trips { count, .. }) = trips::count(func, nest, this, &limits) {
+        if let Some(Trips { count, .. }) = trips::count(func, nest, this, &shared, &limits) {
             room -= count * body;
             plans.push((header, count));
             waiting.extend(nest.loops.around(header));
@@ -133,6 +137,22 @@ fn counted_values(func: &Function, nest: &Nest) -> EntitySet<Value> {
             return counted;
         }
     }
+}
+
+/// The floats that come from counters and the kernel's arguments alone, as the weights of a Gaussian do, and what is
+/// made of them. Once unrolled, they are computed for the launch and not for each work-item.
+fn shared_values(func: &Function, nest: &Nest, counted: &EntitySet<Value>) -> EntitySet<Value> {
+    let mut shared = EntitySet::new();
+    for &value in nest.cfg.order().iter().flat_map(|&block| &func.blocks[block].insts) {
+        let inst = &func.values[value];
+        let follows = inst.op.is_pure()
+            && inst.args.iter().any(|&arg| shared.contains(arg))
+            && inst.args.iter().all(|&arg| shared.contains(arg) || counted.contains(arg));
+        if follows || matches!(inst.op, Op::Argument { .. }) && inst.ty.is_float() {
+            shared.insert(value);
+        }
+    }
+    shared
 }
 
 /// Whether counted tests alone choose the way from a block's dominator to the block.
