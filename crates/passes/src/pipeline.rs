@@ -8,7 +8,9 @@ use crate::calls::{Agreement, Budget, Functions, calls, inline_calls, reachable,
 use crate::if_convert::convert_branches;
 use crate::irreducible::make_reducible;
 use crate::known::{Known, Launch};
-use crate::loops::{accumulate_in_registers, hoist_with, regroup_invariants, rotate_loops, unroll};
+use crate::loops::{
+    accumulate_in_registers, carry_best_elements, hoist_with, regroup_invariants, rotate_loops, unroll,
+};
 use crate::memory::{Aliasing, Origins, Regions, forward_memory, remove_overwritten_stores, split_pointers};
 use crate::promote::promote_slots;
 use crate::simplify::remove_dead_code;
@@ -202,6 +204,7 @@ impl Pipeline<'_> {
         }
         self.simplify(func);
         accumulate_in_registers(func, &analyse(func));
+        carry_best_elements(func, &analyse(func));
         self.simplify(func);
         if forward_memory(func, &analyse(func)) {
             self.simplify(func);

@@ -5,6 +5,7 @@ mod close;
 mod hoist;
 mod regroup;
 mod rotate;
+mod search;
 mod trips;
 mod unroll;
 
@@ -18,6 +19,7 @@ pub use hoist::hoist_invariants;
 pub(crate) use hoist::hoist_with;
 pub(crate) use regroup::regroup_invariants;
 pub(crate) use rotate::rotate_loops;
+pub(crate) use search::carry_best_elements;
 pub use unroll::unroll;
 
 /// The analyses that loop passes share.
