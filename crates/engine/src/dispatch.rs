@@ -88,7 +88,8 @@ impl<'a> Job<'a> {
 
     /// Runs tiles on all the job's threads. The result tells which of them nobody claimed.
     fn share_out(&self, own: &mut Worker, tiles: Range<u64>, progress: &mut Progress) -> Shares {
-        let shares = Shares::new(tiles, self.threads);
+        // A group may wait for an earlier one, so work that can be broken off must leave no gap behind it.
+        let shares = Shares::new(tiles, if self.choice.until.is_some() { 1 } else { self.threads });
         let (running, code, start) = (self.running, self.code, progress.start);
         // A thread that cannot get its memory leaves the work to the others.
         let help = |thread| {

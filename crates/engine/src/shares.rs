@@ -23,10 +23,10 @@ struct Share {
 }
 
 impl Shares {
-    pub fn new(range: Range<u64>, threads: usize) -> Self {
+    pub fn new(range: Range<u64>, count: usize) -> Self {
         let length = u128::from(range.end - range.start);
-        let boundary = |share| range.start + (length * share as u128).div_ceil(threads as u128) as u64;
-        let shares = (0..threads).map(|i| Share { next: AtomicU64::new(boundary(i)), end: boundary(i + 1) });
+        let boundary = |share| range.start + (length * share as u128).div_ceil(count as u128) as u64;
+        let shares = (0..count).map(|i| Share { next: AtomicU64::new(boundary(i)), end: boundary(i + 1) });
         Shares { shares: shares.collect(), closed: AtomicBool::new(false) }
     }
 
@@ -35,7 +35,7 @@ impl Shares {
         if self.closed.load(Relaxed) {
             return None;
         }
-        let (before, after) = self.shares.split_at(thread);
+        let (before, after) = self.shares.split_at(thread % self.shares.len());
         after.iter().chain(before).find_map(|share| {
             let end = |next: u64| {
                 let left = share.end - next;
