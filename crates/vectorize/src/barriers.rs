@@ -14,7 +14,7 @@ use rustc_hash::FxHashMap;
 
 use crate::crossing::{Cell, CellScope, Crossing};
 use crate::gangs::{self, Group, OpenLoop};
-use crate::{Declined, Outline, Plan, Shape, Shapes, induction, liveness, normalise, spinning};
+use crate::{Declined, Outline, Plan, Shape, Shapes, Traversal, induction, liveness, normalise, spinning};
 
 /// The set of phases that work-items wait for is one integer.
 const MAX_TRACKED_PHASES: usize = 63;
@@ -31,10 +31,11 @@ pub enum Reads {
 }
 
 impl Reads {
-    pub fn of(program: &Program) -> Self {
+    pub fn of(program: &Program, plan: &Plan) -> Self {
+        let Traversal::Groups(size) = plan.traversal else { return Reads::Alike };
         if !program.any_op(|op| op == Op::Barrier) {
             Reads::Alike
-        } else if spinning::may_spin(program) {
+        } else if spinning::may_spin(program, Some(size)) {
             Reads::InTurn
         } else if program.any_op(|op| matches!(op, Op::Atomic(..)) || spinning::is_watch(op)) {
             Reads::Unordered

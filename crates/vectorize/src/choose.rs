@@ -64,14 +64,15 @@ pub struct Proposal {
     pub is_wide: bool,
     /// Whether there is so little of it that memory is likely to set the pace.
     pub is_light: bool,
-    /// Whether a work-item may wait in a loop for another.
+    /// Whether a work-item may wait in a loop for another, and whether that forces scalar code.
+    pub may_wait: bool,
     pub may_spin: bool,
 }
 
 /// Never empty.
 pub fn propose(program: &Program, setting: &Setting, machine: Machine) -> Vec<Proposal> {
     let kernel = &program.functions[program.entry()];
-    let (outline, demands) = (Outline::new(kernel), Demands::new(program));
+    let (outline, demands) = (Outline::new(kernel), Demands::new(program, setting.local_size));
     let chooser = Chooser { setting, machine, demands };
     let mut directions: Vec<(u8, u8, Profile)> = [(0, 1), (1, 0), (2, 0)]
         .into_iter()
@@ -88,6 +89,7 @@ pub fn propose(program: &Program, setting: &Setting, machine: Machine) -> Vec<Pr
         is_narrow: 8.0 * profile.narrow > profile.work,
         is_wide: profile.is_wide(),
         is_light: profile.work < 100.0,
+        may_wait: demands.may_wait,
         may_spin: demands.may_spin,
     };
 

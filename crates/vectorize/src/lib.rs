@@ -14,6 +14,7 @@ mod crossing;
 mod fission;
 mod gangs;
 mod induction;
+mod leader;
 mod liveness;
 mod normalise;
 mod outline;
@@ -74,7 +75,7 @@ pub fn vectorize(mut program: Program, plan: &Plan) -> Result<GangProgram, Decli
     if program.private_size * u64::from(plan.gang.lanes()) > PRIVATE_SIZE_LIMIT {
         return Err(Declined::TooMuchPrivateMemory(PRIVATE_SIZE_LIMIT));
     }
-    let (entry, reads) = (program.entry(), barriers::Reads::of(&program));
+    let (entry, reads) = (program.entry(), barriers::Reads::of(&program, plan));
     normalise::pass_ids_as_parameters(&mut program);
     program.functions.values_mut().for_each(normalise::canonicalise);
 

@@ -152,6 +152,8 @@ pub struct Demands {
     pub whole_groups: bool,
     pub sub_groups: bool,
     pub reads_group_ids: bool,
+    /// A work-item may wait for another, and if `may_spin`, for one of its own gang.
+    pub may_wait: bool,
     pub may_spin: bool,
     /// Lanes may make each other's exchanges fail.
     pub contends: bool,
@@ -160,7 +162,8 @@ pub struct Demands {
 }
 
 impl Demands {
-    pub fn new(program: &Program) -> Self {
+    pub fn new(program: &Program, local_size: Option<[u64; 3]>) -> Self {
+        let may_wait = spinning::may_spin(program, None);
         Demands {
             whole_groups: program.any_op(Op::is_collective)
                 || program.regions.values().any(|region| region.space == Space::Local),
@@ -168,7 +171,8 @@ impl Demands {
             reads_group_ids: program.any_op(|op| {
                 matches!(op, Op::WorkItem(Query::LocalId | Query::GroupId | Query::LocalSize, _))
             }),
-            may_spin: spinning::may_spin(program),
+            may_wait,
+            may_spin: may_wait && spinning::may_spin(program, local_size),
             contends: spinning::has_polls(program),
             size: program.ops().count(),
             accesses: program.ops().filter(|op| matches!(op, Op::Load(_) | Op::Store(_))).count(),

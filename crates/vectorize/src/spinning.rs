@@ -8,7 +8,7 @@ use ferrocl_ir::{
 };
 use rustc_hash::FxHashMap;
 
-use crate::Outline;
+use crate::{Outline, leader};
 
 fn used_values(func: &Function) -> impl Iterator<Item = Value> {
     func.blocks.keys().flat_map(|block| func.uses(block))
@@ -42,8 +42,16 @@ pub fn has_polls(program: &Program) -> bool {
     program.functions.values().any(|func| used_values(func).any(|value| is_poll(func.values[value].op)))
 }
 
-pub fn may_spin(program: &Program) -> bool {
-    spins_on_atomic(program) || spins_on_read(program)
+/// A loop that only a group's first work-item runs does not count in a kernel with barriers, as in a chained
+/// scan. Its gang then holds no other group, and even scalar code runs it before the rest of its own.
+pub fn may_spin(program: &Program, local_size: Option<[u64; 3]>) -> bool {
+    let local_size = local_size.filter(|_| program.any_op(|op| op == Op::Barrier));
+    let alone =
+        local_size.map(|size| leader::blocks(&program.functions[program.entry()], size)).unwrap_or_default();
+    let counts = |id: FuncId, outline: &Outline, this: Loop| {
+        id != program.entry() || !alone.contains(outline.loops.header(this))
+    };
+    spins_on_atomic(program, counts) || spins_on_read(program, counts)
 }
 
 /// The functions that pass a test, and those that call any of them.
@@ -65,25 +73,27 @@ impl Reaching {
     }
 }
 
-fn spins_on_read(program: &Program) -> bool {
+fn spins_on_read(program: &Program, counts: impl Fn(FuncId, &Outline, Loop) -> bool) -> bool {
     let watching =
         &Reaching::new(program, |func| func.instructions().any(|value| is_watch(func.values[value].op)));
-    watching.0.iter().map(|id| &program.functions[id]).any(|func| {
+    watching.0.iter().map(|id| (id, &program.functions[id])).any(|(id, func)| {
         let outline = &Outline::new(func);
-        outline.loops.inner_first().any(|this| Watcher::new(func, outline, this, watching).waits())
+        let mut loops = outline.loops.inner_first().filter(|&this| counts(id, outline, this));
+        loops.any(|this| Watcher::new(func, outline, this, watching).waits())
     })
 }
 
-fn spins_on_atomic(program: &Program) -> bool {
+fn spins_on_atomic(program: &Program, counts: impl Fn(FuncId, &Outline, Loop) -> bool) -> bool {
     let polling = Reaching::new(program, |func| {
         used_values(func)
             .map(|value| &func.values[value])
             .any(|inst| is_poll(inst.op) || is_idempotent(func, inst))
     });
-    polling.0.iter().map(|id| &program.functions[id]).any(|func| {
+    polling.0.iter().map(|id| (id, &program.functions[id])).any(|(id, func)| {
         let (outline, mut used) = (&Outline::new(func), EntitySet::new());
         used.extend(used_values(func));
-        let mut rounds = outline.loops.inner_first().map(|this| Round { func, outline, used: &used, this });
+        let loops = outline.loops.inner_first().filter(|&this| counts(id, outline, this));
+        let mut rounds = loops.map(|this| Round { func, outline, used: &used, this });
         rounds.any(|round| round.polls_in_place(&polling) || round.repeats_update())
     })
 }

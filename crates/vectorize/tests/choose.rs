@@ -20,9 +20,10 @@ fn first_plan_within(id_limits: [u32; 3], statements: &str, is_urgent: bool) -> 
     let (module, _) =
         compile(source.as_bytes(), &Options::default(), ferrocl_builtins::library(), &NoIncludes);
     let program = prepare(&module.unwrap(), 0, &Specialisation::default(), Effort::Brisk).unwrap();
+    let local_size = statements.contains("barrier").then_some([64, 1, 1]);
     let setting = Setting {
-        local_size: None,
-        enqueued_local_size: None,
+        local_size,
+        enqueued_local_size: local_size,
         global_size: None,
         id_limits: id_limits.map(Some),
         has_offset: false,
@@ -63,6 +64,15 @@ fn rows_of_records_are_run_along_and_not_across() {
 fn only_an_exchange_that_is_looked_at_can_be_a_lock() {
     assert_eq!(first_lanes("while (atomic_xchg(table, 1)) {}", true), 1);
     assert!(first_lanes("for (; x > 1; x /= 2) if (x % 5 == 0) atomic_xchg(table, 1);", true) >= 16);
+}
+
+#[test]
+fn only_the_first_work_item_may_wait_in_vector_code() {
+    let waits = |who| format!("if ({who}) while (!atomic_add(table, 0)) {{}} barrier(CLK_GLOBAL_MEM_FENCE);");
+    assert!(first_lanes(&waits("get_local_id(0) == 0"), true) >= 16);
+    assert_eq!(first_lanes(&waits("get_local_id(0) == 1"), true), 1);
+    assert_eq!(first_lanes(&waits("get_local_id(0) != 0"), true), 1);
+    assert_eq!(first_lanes("if (get_local_id(0) == 0) while (!atomic_add(table, 0)) {}", true), 1);
 }
 
 #[test]

@@ -87,7 +87,7 @@ struct Job<'a> {
 }
 
 impl Job<'_> {
-    fn write(&self, Proposal { plan, is_wide, .. }: Proposal) -> Result<Output, String> {
+    fn write(&self, Proposal { plan, is_wide, may_wait, .. }: Proposal) -> Result<Output, String> {
         let (order, isa) = (self.order, self.order.isa);
         let has = |tweak| order.tweaks.contains(&tweak);
         // AMD's narrower gather instructions lose to scalar loads.
@@ -110,9 +110,11 @@ impl Job<'_> {
             tallies: has(Tweak::Tally),
             streams: has(Tweak::Stream),
             stoppable: order.stoppable,
-            // Each exit would need its own copy of the code that adds the tallies in.
+            // Each exit would need its own copy of the code that adds the tallies in. And what is given up is
+            // run last, too late for a group that waits for it.
             may_give_up: order.may_give_up
                 && !has(Tweak::Tally)
+                && !may_wait
                 && !(pauses && plan.traversal == Traversal::Items),
         };
         let gangs = vectorize(self.program.clone(), &plan).map_err(|declined| declined.to_string())?;

@@ -59,6 +59,33 @@ fn each_work_item_runs_once_when_the_tier_changes_within_a_group() {
 }
 
 #[test]
+fn a_group_may_wait_for_the_one_before_while_the_tier_changes() {
+    let source = "kernel void k(volatile global int *totals, global int *out) {
+        local int before;
+        int group = get_group_id(0), seen, stray = group == 7 ? out[-1] : 0;
+        if (get_local_id(0) == 0) {
+            while ((seen = atomic_add(totals + group, 0)) == 0) {}
+            for (int i = 0; i < 20000; i++) seen = abs(seen);
+            atomic_xchg(totals + group + 1, seen + 1);
+            before = seen;
+        }
+        barrier(CLK_LOCAL_MEM_FENCE);
+        out[get_global_id(0)] = before + stray;
+    }";
+    for tier in [None, Some(Tier::Instant), Some(Tier::Tuned)] {
+        let kernel = kernel_with(&module(source), Tier::Tuned, |settings| settings.tier = tier);
+        let (mut totals, mut output) = (vec![0; 601], vec![0; 600 * 16]);
+        totals[0] = 1;
+        assert!(
+            launch(&kernel, line(600 * 16, 16), &[buffer(&mut totals), buffer(&mut output)])
+                .failure
+                .is_none()
+        );
+        assert_eq!(output, (0..600 * 16).map(|item| item / 16 + 1).collect::<Vec<_>>());
+    }
+}
+
+#[test]
 fn a_known_size_does_not_make_a_buffer_writable() {
     let kernel = kernel_with(&module(SOURCE), Tier::Tuned, |settings| settings.plan = Some(0));
     let (mut input, mut output) = (vec![1; 4096], vec![0; 4096]);
