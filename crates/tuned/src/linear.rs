@@ -345,7 +345,7 @@ impl Emitter<'_> {
         )
     }
 
-    /// Where the arms differ in pattern, supposes that the usual one is taken, or else the one that counts upwards.
+    /// Where the arms differ in pattern, supposes that the usual one is taken, or else the one that rises.
     fn pick(&mut self, inst: &Inst, operands: &[Linear]) -> Option<Linear> {
         let [condition, yes, no] = operands else { return None };
         if yes.pattern == no.pattern {

@@ -259,7 +259,8 @@ impl Chooser<'_> {
         let fit = |wanted: u32, dim: u8| wanted.min(self.room(dim).next_power_of_two());
         let rows = fit(rows, across).min(lanes / self.machine.lanes).max(1);
         let side = |size: [u64; 3], dim: u8| 1 << size[usize::from(dim)].trailing_zeros().min(16);
-        // Within a group the group's id is uniform, and local ids need no division. That repays a few idle lanes.
+        // Within a group the group's id is uniform, and local ids need no division.
+        // That repays a few idle lanes.
         let fills_registers = |size: &[u64; 3]| {
             self.demands.reads_group_ids
                 && !self.setting.cuts_groups

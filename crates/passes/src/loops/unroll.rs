@@ -139,8 +139,8 @@ fn counted_values(func: &Function, nest: &Nest) -> EntitySet<Value> {
     }
 }
 
-/// The floats that come from counters and the kernel's arguments alone, as the weights of a Gaussian do, and what is
-/// made of them. Once unrolled, they are computed for the launch and not for each work-item.
+/// What is made from float arguments and counters alone, as the weights of a Gaussian are. Once unrolled, it is
+/// computed outside the loops over work-items.
 fn shared_values(func: &Function, nest: &Nest, counted: &EntitySet<Value>) -> EntitySet<Value> {
     let mut shared = EntitySet::new();
     for &value in nest.cfg.order().iter().flat_map(|&block| &func.blocks[block].insts) {

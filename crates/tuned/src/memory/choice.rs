@@ -18,13 +18,16 @@ impl Emitter<'_> {
     pub(super) fn try_both_choices(&mut self, group: &Group, arms: &mut Arms) -> Option<()> {
         let applies = group.kind == SiteKind::Load && !group.is_volatile && self.is_one_region(group.region);
         let mut undecided = Vec::new();
-        applies.then_some(())?;
-        self.collect_undecided(group.offset, MAX_DEPTH, &mut undecided)?;
-        let [condition] =
-            *undecided.extract_if(.., |value| self.func.ty(*value) == Type::Bool).collect::<Vec<_>>()
-        else {
+        if !applies || !self.collect_undecided(group.offset, MAX_DEPTH, &mut undecided) {
             return None;
-        };
+        }
+        let conditions: Vec<_> =
+            undecided.extract_if(.., |value| self.func.ty(*value) == Type::Bool).collect();
+        let [condition] = conditions[..] else { return None };
+        // Ranges stand in for checks, and cover only the choices that can be made.
+        if self.range(condition).low == self.range(condition).high {
+            return None;
+        }
         let [yes, no] = [1, 0].map(|holds| {
             self.scoped(|e| {
                 e.suppose(condition, Linear::uniform(Val::constant(Type::Bool, holds)));
@@ -48,19 +51,16 @@ impl Emitter<'_> {
     }
 
     /// Lists, operands first, the conditions and the arithmetic that keep a value from being linear.
-    /// Fails if anything else does.
-    fn collect_undecided(&self, value: Value, depth: u32, found: &mut Vec<Value>) -> Option<()> {
+    /// Returns whether nothing else does.
+    fn collect_undecided(&self, value: Value, depth: u32, found: &mut Vec<Value>) -> bool {
         let inst = &self.func.values[value];
         if self.linear(value).is_some() || found.contains(&value) {
-            return Some(());
+            return true;
         }
-        if inst.ty != Type::Bool {
-            (inst.op.is_pure() && inst.ty.is_int()).then_some(())?;
-            inst.args
-                .iter()
-                .try_for_each(|&arg| self.collect_undecided(arg, depth.checked_sub(1)?, found))?;
-        }
+        let is_arithmetic = inst.op.is_pure() && inst.ty.is_int() && depth > 0;
+        let is_understood = inst.ty == Type::Bool
+            || is_arithmetic && inst.args.iter().all(|&arg| self.collect_undecided(arg, depth - 1, found));
         found.push(value);
-        Some(())
+        is_understood
     }
 }

@@ -14,8 +14,9 @@ impl Emitter<'_> {
         self.target.gathers && self.width >= 8
     }
 
-    /// Loads a word for each lane, since gathers come no narrower and three bytes would take two loads. The spare ones are taken from the aligned word that the
-    /// lane reads anyway, so they lie in the same page even where they are out of bounds.
+    /// Loads a word for each lane, since gathers come no narrower and three bytes would take two loads. The
+    /// spare bytes are taken from the aligned word that the lane reads anyway, so they lie in the same page even
+    /// where they are out of bounds.
     pub(super) fn gather_narrow(
         &mut self,
         base: Val,
