@@ -54,8 +54,6 @@ pub(crate) struct Tiers {
     module: OnceLock<Vec<u8>>,
     /// Much of the kernel's time went to what tuned code had left to the instant tier.
     gives_up_often: AtomicBool,
-    /// A profiled launch waited for tuned code in vain, as the next class's would.
-    outlasts_wait: AtomicBool,
 }
 
 /// The launches that can share general code.
@@ -215,9 +213,7 @@ impl Class {
         {
             let ticket = ticket.clone();
             drop(state);
-            if ticket.wait_for(limit.saturating_sub(ticket.age())).is_none() && request.launch.profiled {
-                kernel.tiers.outlasts_wait.store(true, Relaxed);
-            }
+            ticket.wait_for(limit.saturating_sub(ticket.age()));
             state = self.state.lock();
         }
         state.general.poll(kernel);

@@ -1,6 +1,5 @@
 //! A part of a launch that needs code, and guesses at how long it will take to run and to compile.
 
-use std::sync::atomic::Ordering::Relaxed;
 use std::time::Duration;
 
 use ferrocl_abi::Geometry;
@@ -80,8 +79,7 @@ impl Request<'_> {
         if self.kernel.unit.settings.tier == Some(Tier::Tuned) {
             return Some(Duration::MAX);
         }
-        let is_futile = self.kernel.tiers.outlasts_wait.load(Relaxed);
-        if self.launch.profiled && !is_futile && self.guess() > WORTH_WAITING {
+        if self.launch.profiled && self.guess() > WORTH_WAITING {
             return Some(PROFILED_WAIT);
         }
         let piece_time = self.guess() / self.pieces().min(u32::MAX.into()) as u32;
