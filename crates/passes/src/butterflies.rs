@@ -39,10 +39,7 @@ pub(crate) fn copy_narrow_rounds(func: &mut Function) -> bool {
         .take(MAX_LOOPS)
         .collect();
     for (this, stage) in &rounds {
-        let (header, latch) = (nest.loops.header(*this), nest.latch(*this));
-        let back = func.blocks[latch].terminator.edges().iter().position(|edge| edge.target == header);
-        let ways_in = [(nest.preheader(*this), 0), (latch, back.expect("a latch leads to its header"))];
-        let top = funnel(func, &ways_in);
+        let top = funnel(func, &nest.ways_in(func, *this));
         stage.copy(func, top);
     }
     !rounds.is_empty()

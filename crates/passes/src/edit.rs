@@ -48,7 +48,9 @@ pub(crate) fn new_inst(func: &mut Function, op: Op, ty: Type, args: &[Value], sp
 }
 
 /// The block of each parameter and instruction that can be reached.
-pub(crate) fn homes(func: &Function, cfg: &Cfg) -> SecondaryMap<Value, Option<Block>> {
+pub(crate) type Homes = SecondaryMap<Value, Option<Block>>;
+
+pub(crate) fn homes(func: &Function, cfg: &Cfg) -> Homes {
     let mut homes = SecondaryMap::with_capacity(func.values.len());
     for &block in cfg.order() {
         let data = &func.blocks[block];
@@ -90,6 +92,12 @@ pub(crate) fn reinterpret(builder: &mut Builder, value: Value, to: Type) -> Valu
 pub(crate) fn with_constant(func: &Function, value: Value, op: BinaryOp) -> Option<(Value, u64)> {
     let inst = Some(&func.values[value]).filter(|inst| inst.op == Op::Binary(op))?;
     Some((inst.args[0], func.as_constant(inst.args[1])?))
+}
+
+/// Matches `x * constant`, which may have become a shift.
+pub(crate) fn with_factor(func: &Function, value: Value) -> Option<(Value, u64)> {
+    let shifted = || with_constant(func, value, BinaryOp::Shl).map(|(x, count)| (x, 1 << (count % 64)));
+    with_constant(func, value, BinaryOp::Mul).or_else(shifted)
 }
 
 /// Keeps the items whose flag, in order, is set.

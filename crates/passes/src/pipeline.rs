@@ -204,7 +204,7 @@ impl Pipeline<'_> {
         }
         self.simplify(func);
         accumulate_in_registers(func, &analyse(func));
-        carry_best_elements(func, &analyse(func));
+        carry_best_elements(func, &analyse);
         self.simplify(func);
         if forward_memory(func, &analyse(func)) {
             self.simplify(func);

@@ -4,12 +4,12 @@
 //! touch its bytes or wait for another work-item.
 
 use ferrocl_ir::analysis::Loop;
-use ferrocl_ir::{Access, Block, Builder, Function, Inst, Op, SecondaryMap, Type, Value};
+use ferrocl_ir::{Access, Block, Builder, Function, Inst, Op, Type, Value};
 
 use super::Nest;
 use super::close::shaped;
 use super::hoist::{copy_address, inputs};
-use crate::edit::{Renames, accessed_type, edge, homes};
+use crate::edit::{Homes, Renames, accessed_type, edge, homes};
 use crate::memory::{Address, Aliasing, Overlap};
 use crate::ssa::{Variable, Variables};
 
@@ -55,13 +55,7 @@ pub(crate) fn accumulate_in_registers(func: &mut Function, aliasing: &Aliasing) 
     true
 }
 
-fn locations(
-    func: &Function,
-    nest: &Nest,
-    this: Loop,
-    homes: &SecondaryMap<Value, Option<Block>>,
-    aliasing: &Aliasing,
-) -> Vec<Location> {
+fn locations(func: &Function, nest: &Nest, this: Loop, homes: &Homes, aliasing: &Aliasing) -> Vec<Location> {
     let mut accesses = Vec::new();
     for value in nest.instructions(func, this) {
         match func.values[value].op {
@@ -77,7 +71,7 @@ fn locations(
     let certain = nest.last_certain_block(func, this);
     let mut found: Vec<Location> = Vec::new();
     for &(store, address) in accesses.iter().filter(|(value, _)| func.ty(*value) == Type::Void) {
-        let is_outside = |part: Value| homes[part].is_none_or(|home| !nest.loops.contains(this, home));
+        let is_outside = |part: Value| nest.is_invariant(homes, this, part);
         let is_same = |&(value, other): &(Value, Address)| {
             other.overlap(&address) == Overlap::Exact
                 && accessed_type(func, value) == accessed_type(func, store)

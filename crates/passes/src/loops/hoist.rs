@@ -39,7 +39,7 @@ pub(crate) fn hoist_with(func: &mut Function, aliasing: &Aliasing) {
         insts.retain(|&value| {
             let mut place = block;
             for this in nest.loops.around(block).filter(|_| !address_parts.contains(value)) {
-                let is_outside = |arg: Value| homes[arg].is_none_or(|home| !nest.loops.contains(this, home));
+                let is_outside = |arg: Value| nest.is_invariant(&homes, this, arg);
                 let summary = &summaries[this.index()];
                 let is_certain = nest.dominators.dominates(place, summary.last_certain_block);
                 let mut inputs = func.values[value].args.iter().flat_map(|&arg| inputs(func, arg));
@@ -60,9 +60,7 @@ pub(crate) fn hoist_with(func: &mut Function, aliasing: &Aliasing) {
 
 fn summarise(func: &Function, nest: &Nest, aliasing: &Aliasing) -> Vec<Summary> {
     let summary = |this: Loop| Summary {
-        writes: nest
-            .instructions(func, this)
-            .fold(Classes::NONE, |all, value| all | aliasing.writes(func, value)),
+        writes: nest.writes(func, this, aliasing),
         size: nest.instructions(func, this).count(),
         last_certain_block: nest.last_certain_block(func, this),
     };

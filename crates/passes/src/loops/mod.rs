@@ -12,6 +12,9 @@ mod unroll;
 use ferrocl_ir::analysis::{Cfg, DomTree, Loop, LoopForest};
 use ferrocl_ir::{Block, Function, Value};
 
+use crate::edit::{EdgeRef, Homes};
+use crate::memory::{Aliasing, Classes};
+
 pub(crate) use accumulate::accumulate_in_registers;
 pub use close::close_loops;
 pub(crate) use close::closed;
@@ -44,6 +47,21 @@ impl Nest {
     /// The loop must have its standard shape.
     pub fn latch(&self, this: Loop) -> Block {
         self.cfg.predecessors(self.loops.header(this))[1]
+    }
+
+    /// The edges from the preheader and from the latch.
+    pub fn ways_in(&self, func: &Function, this: Loop) -> [EdgeRef; 2] {
+        let (header, latch) = (self.loops.header(this), self.latch(this));
+        let back = func.blocks[latch].terminator.edges().iter().position(|edge| edge.target == header);
+        [(self.preheader(this), 0), (latch, back.expect("a latch leads to its header"))]
+    }
+
+    pub fn is_invariant(&self, homes: &Homes, this: Loop, value: Value) -> bool {
+        homes[value].is_none_or(|home| !self.loops.contains(this, home))
+    }
+
+    pub fn writes(&self, func: &Function, this: Loop, aliasing: &Aliasing) -> Classes {
+        self.instructions(func, this).fold(Classes::NONE, |all, value| all | aliasing.writes(func, value))
     }
 
     /// The deepest block that every iteration passes before it ends, one way or another.

@@ -2,10 +2,10 @@
 //! and can be hoisted as one.
 
 use ferrocl_ir::BinaryOp::{Add, And, Mul, Or, Shl, Sub, Xor};
-use ferrocl_ir::{Block, Builder, Cast, EntitySet, Function, Op, SecondaryMap, Value};
+use ferrocl_ir::{Builder, Cast, EntitySet, Function, Op, SecondaryMap, Value};
 
 use super::Nest;
-use crate::edit::{Renames, homes};
+use crate::edit::{Homes, Renames, homes};
 
 /// Invariants should have been hoisted, and should be again. Returns whether anything changed.
 pub(crate) fn regroup_invariants(func: &mut Function) -> bool {
@@ -27,8 +27,7 @@ pub(crate) fn regroup_invariants(func: &mut Function) -> bool {
             }
             // An address keeps its constant outermost, where it costs nothing.
             let is_last = |term: Value| homes[term].is_none() && addressing.contains(value);
-            let is_fixed =
-                |term: Value| !is_last(term) && homes[term].is_none_or(|h| !nest.loops.contains(this, h));
+            let is_fixed = |term: Value| !is_last(term) && nest.is_invariant(&homes, this, term);
             let mut terms = terms(func, value, &inner);
             if terms.len() > 2 && terms.iter().filter(|&&term| is_fixed(term)).count() > 1 {
                 terms.sort_by_key(|&term| {
@@ -46,7 +45,7 @@ pub(crate) fn regroup_invariants(func: &mut Function) -> bool {
 }
 
 /// The instructions whose only use is as an operand of the same operation in the same block.
-fn inner_terms(func: &Function, nest: &Nest, homes: &SecondaryMap<Value, Option<Block>>) -> EntitySet<Value> {
+fn inner_terms(func: &Function, nest: &Nest, homes: &Homes) -> EntitySet<Value> {
     let mut counts = SecondaryMap::<Value, u32>::new();
     nest.cfg.order().iter().flat_map(|&block| func.uses(block)).for_each(|value| counts[value] += 1);
     let mut inner = EntitySet::new();

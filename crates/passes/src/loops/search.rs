@@ -4,12 +4,12 @@
 //! the loop does not write the array and every round does that load, so that the first can be done up front.
 
 use ferrocl_ir::analysis::Loop;
-use ferrocl_ir::{Access, Block, Builder, Function, Op, Operands, SecondaryMap, Value};
+use ferrocl_ir::{Access, Builder, Function, Op, Operands, Value};
 
 use super::Nest;
 use super::close::shaped;
-use crate::edit::{EdgeRef, Renames, edge, edge_mut, homes};
-use crate::memory::{Aliasing, Classes};
+use crate::edit::{Homes, Renames, edge, edge_mut, homes};
+use crate::memory::Aliasing;
 
 /// In instructions, from an index to its pointer.
 const MAX_DEPTH: u32 = 8;
@@ -20,19 +20,21 @@ const MAX_LOADS: usize = 64;
 struct Search<'a> {
     nest: &'a Nest,
     this: Loop,
-    homes: &'a SecondaryMap<Value, Option<Block>>,
+    homes: &'a Homes,
     best: Value,
     candidate: Value,
 }
 
-pub(crate) fn carry_best_elements(func: &mut Function, aliasing: &Aliasing) {
+pub(crate) fn carry_best_elements<'a>(func: &mut Function, analyse: impl Fn(&Function) -> Aliasing<'a>) {
     let nest = shaped(func);
+    if nest.loops.is_empty() {
+        return;
+    }
+    let aliasing = &analyse(func);
     let (homes, mut renames) = (homes(func, &nest.cfg), Renames::default());
     for this in nest.loops.inner_first().filter(|&this| nest.loops.is_innermost(this)) {
         let (header, latch) = (nest.loops.header(this), nest.latch(this));
-        let back = func.blocks[latch].terminator.edges().iter().position(|edge| edge.target == header);
-        let ways_in: [EdgeRef; 2] =
-            [(nest.preheader(this), 0), (latch, back.expect("a latch leads to its header"))];
+        let ways_in = nest.ways_in(func, this);
         let loads = steady_loads(func, &nest, this, &homes, aliasing);
         for (index, best) in func.blocks[header].params.clone().into_iter().enumerate() {
             let [first, next] = ways_in.map(|way| edge(func, way).args[index]);
@@ -62,15 +64,8 @@ pub(crate) fn carry_best_elements(func: &mut Function, aliasing: &Aliasing) {
 }
 
 /// The loads that every round does, from memory that the loop leaves alone.
-fn steady_loads(
-    func: &Function,
-    nest: &Nest,
-    this: Loop,
-    homes: &SecondaryMap<Value, Option<Block>>,
-    aliasing: &Aliasing,
-) -> Vec<Value> {
-    let writes =
-        nest.instructions(func, this).fold(Classes::NONE, |all, value| all | aliasing.writes(func, value));
+fn steady_loads(func: &Function, nest: &Nest, this: Loop, homes: &Homes, aliasing: &Aliasing) -> Vec<Value> {
+    let writes = nest.writes(func, this, aliasing);
     let certain = nest.last_certain_block(func, this);
     let is_steady = |&value: &Value| {
         matches!(func.values[value].op, Op::Load(Access { volatile: false, .. }))
@@ -82,7 +77,7 @@ fn steady_loads(
 
 impl Search<'_> {
     fn is_invariant(&self, value: Value) -> bool {
-        self.homes[value].is_none_or(|home| !self.nest.loops.contains(self.this, home))
+        self.nest.is_invariant(self.homes, self.this, value)
     }
 
     /// Whether one value is to the best index as the other is to the candidate.

@@ -3,7 +3,7 @@
 use ferrocl_ir::{BinaryOp, Cast, Function, Op, Type, Value};
 
 use super::{Aliasing, Classes};
-use crate::edit::{accessed_type, with_constant};
+use crate::edit::{accessed_type, with_constant, with_factor};
 
 /// The bytes at `scale * extend(index + step) + constant` in a region.
 #[derive(Clone, Copy)]
@@ -39,8 +39,7 @@ impl Address {
         let (region, offset) = func.pointer_parts(inst.args[0]);
         let with_constant = |value, op| with_constant(func, value, op);
         let (scaled, constant) = with_constant(offset, BinaryOp::Add).unwrap_or((offset, 0));
-        let shifted = || with_constant(scaled, BinaryOp::Shl).map(|(x, count)| (x, 1 << (count % 64)));
-        let (wide, scale) = with_constant(scaled, BinaryOp::Mul).or_else(shifted).unwrap_or((scaled, 1));
+        let (wide, scale) = with_factor(func, scaled).unwrap_or((scaled, 1));
         let (index, extension, step) = match &func.values[wide] {
             cast if let Op::Cast(extension @ (Cast::SignExtend | Cast::ZeroExtend)) = cast.op
                 && func.ty(cast.args[0]) == Type::I32 =>

@@ -9,7 +9,7 @@ use ferrocl_ir::{
     Value,
 };
 
-use crate::edit::{accessed_type, with_constant};
+use crate::edit::{accessed_type, with_factor};
 use crate::simplify;
 
 const MAX_PLANES: u32 = 8;
@@ -38,9 +38,7 @@ impl Place {
         } else if inst.op == Op::Binary(BinaryOp::Add) {
             inst.args.iter().try_for_each(|&arg| self.add(func, arg, element, depth.checked_sub(1)?))?;
         } else {
-            let shifted =
-                || with_constant(func, value, BinaryOp::Shl).map(|(x, count)| (x, 1 << (count % 64)));
-            let (index, scale) = with_constant(func, value, BinaryOp::Mul).or_else(shifted)?;
+            let (index, scale) = with_factor(func, value)?;
             self.terms.push((scale as i64 % element == 0).then_some((index, scale as i64 / element))?);
         }
         Some(())
