@@ -20,6 +20,8 @@ pub struct TunedLayout {
     pub private_size: u64,
     /// The bytes needed behind [`Frame::saved`].
     pub saved_size: u64,
+    /// Whether atomics on buffers take no lock, so that one thread must run the launch and have them to itself.
+    pub is_solo: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]

@@ -48,6 +48,11 @@ impl Memory {
     pub const fn new(address: usize, len: usize, writable: bool) -> Self {
         Memory { address, len, before: 0, writable, parent: [0; 2] }
     }
+
+    pub(crate) fn overlaps(&self, other: &Memory) -> bool {
+        let starts_in_time = |a: &Memory, b: &Memory| a.address - a.before < b.address + b.len;
+        starts_in_time(self, other) && starts_in_time(other, self)
+    }
 }
 
 /// Sizes that the image's kind lacks are 1.

@@ -86,6 +86,10 @@ impl Code {
         })
     }
 
+    pub fn is_solo(&self) -> bool {
+        matches!(self.form, Form::Tuned(_, TunedLayout { is_solo: true, .. }))
+    }
+
     /// Whether one thread must run all of a group.
     pub fn runs_groups(&self) -> bool {
         match &self.form {

@@ -49,7 +49,7 @@ impl<'a> Job<'a> {
         let tiling = code.tiling(part, choice.grain);
         let permitted = running.kernel.unit.settings.threads.min(running.launch.max_threads);
         let permitted = permitted - usize::from(choice.spares_a_core && permitted > 1);
-        let threads = permitted.clamp(1, tiling.len() as usize);
+        let threads = if code.is_solo() { 1 } else { permitted.clamp(1, tiling.len() as usize) };
         Job { running, choice, code, part, tiling, threads }
     }
 

@@ -9,6 +9,7 @@ use ferrocl_abi::Geometry;
 use ferrocl_checker::Watch;
 use ferrocl_ir::{ArgumentKind, Space};
 
+use crate::claims::Claim;
 use crate::dispatch::Job;
 use crate::log::Log;
 use crate::outcome::Refusal;
@@ -122,9 +123,10 @@ impl Running<'_> {
     fn run(&self) -> Result<(), Refusal> {
         let mut time_left = self.kernel.unit.settings.timeout;
         let mut parts = Part::all(&self.geometry);
+        let claim = self.kernel.summary().shares_atomics.then(|| Claim::new(self.launch.arguments));
+        let (kernel, launch, geometry, claim) = (self.kernel, self.launch, &self.geometry, claim.as_ref());
         while let Some(part) = parts.pop() {
-            let request =
-                Request { kernel: self.kernel, launch: self.launch, geometry: &self.geometry, part };
+            let request = Request { kernel, launch, geometry, part, claim };
             let choice = tiers::choose(&request)?;
             let job = Job::new(self, &choice, part);
             // Time spent compiling does not count towards the limit.

@@ -5,6 +5,7 @@
 
 mod binding;
 mod check;
+mod claims;
 mod code;
 mod dispatch;
 mod executable;

@@ -10,6 +10,8 @@ pub struct Summary {
     pub uses_barriers: bool,
     /// Sub-group barriers, ballots or shuffles.
     pub uses_sub_groups: bool,
+    /// Has atomics on memory that other groups may see.
+    pub shares_atomics: bool,
     /// Asks for local ids, group ids or anything else that depends on the local size.
     pub reads_groups: bool,
     /// A guess, from jumps to earlier blocks.
@@ -51,6 +53,7 @@ impl Summary {
                         _,
                     ) => {}
                     Op::WorkItem(..) => summary.reads_groups = true,
+                    Op::Atomic(_, space) if space != Space::Local => summary.shares_atomics = true,
                     Op::Barrier => summary.uses_barriers = true,
                     Op::SubGroupBarrier | Op::Ballot | Op::Shuffle => summary.uses_sub_groups = true,
                     Op::Load(access) | Op::Store(access) if access.space != Space::Private => {

@@ -28,6 +28,8 @@ pub struct Footprint {
     large: EntitySet<RegionId>,
     /// Those that every launch may write to.
     writable: EntitySet<RegionId>,
+    /// The buffers that the host cannot rely on seeing until the launch ends.
+    unwatched: EntitySet<RegionId>,
     pub tallies: Vec<Tally>,
 }
 
@@ -55,10 +57,11 @@ impl Footprint {
             }
             _ => !matches!(region.space, Space::Private | Space::Local),
         });
-        let (mut named, mut reads_any, mut publishes) = (EntitySet::new(), false, false);
+        let (mut named, mut reads_any, mut signals, mut publishes) = (EntitySet::new(), false, false, false);
         for (_, gang) in &program.functions {
             for &value in gang.outline.order().iter().flat_map(|&block| &gang.func.blocks[block].insts) {
                 let op = gang.func.values[value].op;
+                signals |= reaches_host(&gang.func, value);
                 publishes |= publishes_to_host(&gang.func, value);
                 match region_of(&gang.func, value).filter(|_| !matches!(op, Op::Store(_))) {
                     _ if stays_in_group(op) => {}
@@ -79,6 +82,9 @@ impl Footprint {
         let is_exclusive = |region| !publishes && writable.contains(region) && !shared.contains(region);
         Footprint {
             tallies: find_tallies(program, is_exclusive),
+            unwatched: those(&|id, region| {
+                !signals && writable.contains(id) && matches!(region.kind, RegionKind::Argument(_))
+            }),
             writable,
             large: those(&|_, region| !publishes && region.size.is_some_and(|size| size >= LARGE_OUTPUT)),
             shared,
@@ -92,6 +98,10 @@ impl Footprint {
 
     pub fn is_writable(&self, region: RegionId) -> bool {
         self.writable.contains(region)
+    }
+
+    pub fn is_unwatched(&self, region: RegionId) -> bool {
+        self.unwatched.contains(region)
     }
 
     pub fn is_read(&self, region: RegionId) -> bool {

@@ -45,12 +45,13 @@ impl Layout {
         }
     }
 
-    pub fn for_engine(&self, program: &GangProgram) -> TunedLayout {
+    pub fn for_engine(&self, program: &GangProgram, is_solo: bool) -> TunedLayout {
         TunedLayout {
             schedule: program.plan.traversal.schedule(),
             gang: program.plan.gang,
             private_size: self.private_per_gang * program.live_gangs,
             saved_size: self.cells_per_gang * program.live_gangs,
+            is_solo,
         }
     }
 }

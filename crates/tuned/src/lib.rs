@@ -69,7 +69,7 @@ pub fn emit(program: &GangProgram, facts: &Specialisation, target: Target) -> Ou
     Output {
         text,
         pipeline,
-        layout: layout.for_engine(program),
+        layout: layout.for_engine(program, target.is_solo),
         remarks,
         has_tallies: !layout.footprint.tallies.is_empty(),
         has_large_output: layout.footprint.has_large_output(),

@@ -14,4 +14,6 @@ pub struct Remarks {
     pub could_use_windows: bool,
     /// Likewise for [`Target::prefetches`](crate::Target::prefetches).
     pub could_prefetch: bool,
+    /// Likewise for [`Target::is_solo`](crate::Target::is_solo).
+    pub could_go_solo: bool,
 }

@@ -102,6 +102,8 @@ pub struct Target {
     pub streams: bool,
     /// Whether each thread counts into its own copy of a small array of counters.
     pub tallies: bool,
+    /// Whether one thread runs the launch and has its buffers to itself, so that atomics need no lock.
+    pub is_solo: bool,
     /// The most lanes in one of LLVM's vectors. LLVM splits those that are wider than a register.
     pub chunk_lanes: u32,
     /// Whether loops watch [`Frame::stop`](ferrocl_abi::Frame::stop).

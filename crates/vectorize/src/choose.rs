@@ -67,6 +67,8 @@ pub struct Proposal {
     /// Whether a work-item may wait in a loop for another, and whether that forces scalar code.
     pub may_wait: bool,
     pub may_spin: bool,
+    /// Whether more than each group's first work-item makes atomic updates outside local memory.
+    pub has_busy_atomics: bool,
 }
 
 /// Never empty.
@@ -91,6 +93,7 @@ pub fn propose(program: &Program, setting: &Setting, machine: Machine) -> Vec<Pr
         is_light: profile.work < 100.0,
         may_wait: demands.may_wait,
         may_spin: demands.may_spin,
+        has_busy_atomics: demands.has_busy_atomics,
     };
 
     if let (true, Some(size)) = (demands.sub_groups, setting.local_size) {

@@ -1,10 +1,12 @@
 //! Measures what a kernel would be like with its lanes along one dimension.
 
+use std::cell::LazyCell;
+
 use ferrocl_ir::{BinaryOp, Block, Function, Inst, Op, Program, Query, Space, Type, UnaryOp, Value};
 
 use rustc_hash::FxHashMap;
 
-use crate::{Machine, Outline, Shape, Shapes, spinning};
+use crate::{Machine, Outline, Shape, Shapes, leader, spinning};
 
 /// Each level of loop is taken to run this many times.
 const TRIPS: f32 = 16.0;
@@ -157,6 +159,7 @@ pub struct Demands {
     pub may_spin: bool,
     /// Lanes may make each other's exchanges fail.
     pub contends: bool,
+    pub has_busy_atomics: bool,
     pub size: usize,
     pub accesses: usize,
 }
@@ -174,8 +177,17 @@ impl Demands {
             may_wait,
             may_spin: may_wait && spinning::may_spin(program, local_size),
             contends: spinning::has_polls(program),
+            has_busy_atomics: has_busy_atomics(program, local_size),
             size: program.ops().count(),
             accesses: program.ops().filter(|op| matches!(op, Op::Load(_) | Op::Store(_))).count(),
         }
     }
+}
+
+fn has_busy_atomics(program: &Program, local_size: Option<[u64; 3]>) -> bool {
+    program.functions.values().any(|func| {
+        let is_shared = |&value: &Value| matches!(func.values[value].op, Op::Atomic(_, Space::Global));
+        let alone = LazyCell::new(|| local_size.map(|size| leader::blocks(func, size)).unwrap_or_default());
+        func.blocks.iter().any(|(block, data)| data.insts.iter().any(is_shared) && !alone.contains(block))
+    })
 }

@@ -11,7 +11,7 @@ use smallvec::SmallVec;
 use super::Request;
 use super::instant::{format_facts, format_key};
 use super::order::Order;
-use crate::{Binding, Kernel, Settings};
+use crate::{Binding, Kernel, Memory, Settings};
 
 /// What seldom changes between the launches of a kernel. All its tuned code assumes these.
 #[derive(Clone, Debug, PartialEq)]
@@ -24,11 +24,12 @@ pub(super) struct Lasting {
     /// Likewise for each that kernels may write to.
     writable: u64,
     may_give_up: bool,
+    may_go_solo: bool,
 }
 
 impl Lasting {
     pub fn of(request: &Request) -> Self {
-        let &Request { kernel, launch, geometry, part } = request;
+        let &Request { kernel, launch, geometry, part, claim } = request;
         let binding = |binding: &Binding| match *binding {
             Binding::Local(size) => Some([size as u32, (size >> 32) as u32]),
             _ => format_key(binding),
@@ -52,6 +53,8 @@ impl Lasting {
             unaliased: unaliased(launch.arguments),
             writable: bits(launch.arguments.iter().map(|b| b.memory().is_some_and(|memory| memory.writable))),
             may_give_up: !kernel.tiers.gives_up_often.load(Relaxed),
+            // The host may have atomics of its own on shared virtual memory.
+            may_go_solo: claim.is_some() && launch.shared.is_empty(),
         }
     }
 
@@ -74,6 +77,7 @@ impl Lasting {
             isa: settings.isa,
             stoppable: settings.timeout.is_some(),
             may_give_up: self.may_give_up,
+            may_go_solo: self.may_go_solo,
             rank: 0,
             tweaks: Vec::new(),
         }
@@ -102,12 +106,10 @@ fn bits(flags: impl Iterator<Item = bool>) -> u64 {
 }
 
 fn unaliased(arguments: &[Binding]) -> u64 {
-    let spans = arguments.iter().enumerate().filter_map(|(index, binding)| {
-        binding.memory().map(|memory| (index, memory.address - memory.before, memory.address + memory.len))
-    });
-    let spans: SmallVec<_, 16> = spans.collect();
-    let is_alone = |a: &&(usize, usize, usize)| spans.iter().all(|b| a.0 == b.0 || a.2 <= b.1 || b.2 <= a.1);
-    spans.iter().filter(is_alone).fold(0, |bits, span| bits | 1u64.unbounded_shl(span.0 as u32))
+    let memories: SmallVec<_, 16> =
+        (0..).zip(arguments).filter_map(|(index, binding)| Some((index, binding.memory()?))).collect();
+    let is_alone = |a: &&(u32, &Memory)| memories.iter().all(|b| a.0 == b.0 || !a.1.overlaps(b.1));
+    memories.iter().filter(is_alone).fold(0, |bits, &(index, _)| bits | 1u64.unbounded_shl(index))
 }
 
 /// What a busy kernel's code may assume as well: the global size, and then for each argument its

@@ -60,7 +60,7 @@ pub(crate) fn job(request: &[u8], toolchain: &Toolchain) -> Result<Source, Strin
         needs: Needs::of(&job.program),
         plan: proposal.plan,
         may_spin: proposal.may_spin,
-        ideas: ideas(&job.program, &proposals, proposal, &output, order.isa),
+        ideas: ideas(&job.program, &proposals, proposal, &output, &order),
         avoided: BYTE_TIME * (size - output.text.len()) as u32,
         scattered: output.remarks.scattered.into_iter().collect(),
         divergent_loops: output.remarks.divergent_loops.into_iter().collect(),
@@ -108,6 +108,7 @@ impl Job<'_> {
                 _ => isa.lanes(),
             },
             tallies: has(Tweak::Tally),
+            is_solo: has(Tweak::Solo) && order.may_go_solo && !may_wait,
             streams: has(Tweak::Stream),
             stoppable: order.stoppable,
             // Each exit would need its own copy of the code that adds the tallies in. And what is given up is
@@ -127,9 +128,10 @@ fn ideas(
     proposals: &[Proposal],
     proposal: Proposal,
     output: &Output,
-    isa: Isa,
+    order: &Order,
 ) -> Vec<Idea> {
-    let Proposal { plan, scatters, is_narrow, is_light, .. } = proposal;
+    let Proposal { plan, scatters, is_narrow, is_light, may_wait, has_busy_atomics, .. } = proposal;
+    let isa = order.isa;
     let tweak = |tweak, applies: bool| applies.then_some(Idea::Tweak(tweak));
     // Widths are tried a step at a time, for as long as they win.
     let is_near = |other: GangLayout| match plan.gang.lanes() {
@@ -145,6 +147,10 @@ fn ideas(
     let early = [
         tweak(Tweak::Planes, plan.gang.lanes() > 1 && has_planes(program)),
         tweak(Tweak::Tally, output.has_tallies),
+        tweak(
+            Tweak::Solo,
+            output.remarks.could_go_solo && has_busy_atomics && order.may_go_solo && !may_wait,
+        ),
         tweak(Tweak::Prefetch, output.remarks.could_prefetch),
         tweak(Tweak::WideChunks, is_narrow && has_wide_rows && !scatters),
         tweak(Tweak::Stream, output.has_large_output && is_light),

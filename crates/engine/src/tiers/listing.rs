@@ -65,6 +65,7 @@ impl Kernel {
             isa: self.unit.settings.isa,
             stoppable: false,
             may_give_up: true,
+            may_go_solo: false,
             rank: 0,
             tweaks: Vec::new(),
         }

@@ -183,12 +183,12 @@ impl Class {
         let (kernel, arguments) = (request.kernel, request.launch.arguments);
         let tweaks = match rank % 3 {
             0 => vec![],
-            1 => vec![Tweak::Stream, Tweak::OtherGathers, Tweak::Windows, Tweak::Planes],
+            1 => vec![Tweak::Stream, Tweak::OtherGathers, Tweak::Windows, Tweak::Planes, Tweak::Solo],
             _ => vec![Tweak::Tally, Tweak::WideChunks, Tweak::Prefetch],
         };
         let mut order = Order { rank, tweaks, ..self.general_order(request) };
         Passing::of(request, &Passing::useless(kernel)).add_to(&mut order, arguments);
-        wait(kernel, Variant::order(kernel, &order))
+        wait(kernel, Variant::order(kernel, &order)).filter(|code| request.admits(code))
     }
 
     fn general_order(&self, request: &Request) -> Order {
@@ -241,6 +241,9 @@ impl Class {
             return request.choose_for_long_launch(&mut entered, general.code, expected, order);
         }
         let code = entered.pick(kernel, order);
+        if !request.admits(&code) {
+            return general.code.into();
+        }
         let turn = (!entered.is_over()).then(|| Turn(Timekeeper::Contest(contest.clone(), code.clone())));
         Choice { turn, spares_a_core: entered.is_compiling() && expected < BRIEF_LAUNCH, ..code.into() }
     }

@@ -19,6 +19,7 @@ pub(super) struct Order {
     pub isa: Isa,
     pub stoppable: bool,
     pub may_give_up: bool,
+    pub may_go_solo: bool,
     /// Which of the plans to follow, modulo their number.
     pub rank: u32,
     pub tweaks: Vec<Tweak>,
@@ -34,6 +35,7 @@ pub(super) enum Tweak {
     Windows,
     Prefetch,
     Planes,
+    Solo,
 }
 
 /// A change to an order.

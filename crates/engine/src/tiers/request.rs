@@ -5,6 +5,8 @@ use std::time::Duration;
 use ferrocl_abi::Geometry;
 
 use super::{CREDIT, PATIENCE};
+use crate::claims::Claim;
+use crate::code::Code;
 use crate::parts::Part;
 use crate::{Binding, Kernel, Launch, Tier};
 
@@ -28,11 +30,18 @@ pub(crate) struct Request<'a> {
     pub geometry: &'a Geometry,
     /// What is to run next: whole groups, unless `cuts_groups`. A launch asks again for each part of its range.
     pub part: Part,
+    /// If the kernel has atomics outside local memory.
+    pub claim: Option<&'a Claim>,
 }
 
 impl Request<'_> {
     pub(super) fn is_whole(&self) -> bool {
         self.part.start == [0; 3] && self.part.end == self.geometry.global_size
+    }
+
+    /// Whether the code may run now. If it is solo code, it then has the launch's memory to itself.
+    pub(super) fn admits(&self, code: &Code) -> bool {
+        !code.is_solo() || self.claim.is_some_and(Claim::try_solo)
     }
 
     /// Whether one group could outlast a compile without any sign of it beforehand.

@@ -1,5 +1,5 @@
 //! Atomics, one lane after another. One thread runs a whole group, so those on local and private
-//! memory need no locked instructions.
+//! memory need no locked instructions; nor do those on buffers if one thread runs the whole launch.
 
 use ferrocl_ir::{AtomicOp, Op, Space, Type, Value};
 use ferrocl_vectorize::Shape;
@@ -24,8 +24,7 @@ pub(super) enum Sharing {
 impl Emitter<'_> {
     pub(super) fn atomic(&mut self, group: &Group, op: AtomicOp, addresses: &Addresses) -> Chunks {
         let inst = group.members[0].inst;
-        let is_own = matches!(group.space, Space::Local | Space::Private)
-            || self.tally_of(self.known_region(group.region)).is_some();
+        let is_own = self.is_threads_own(group);
         let sharing = match self.func.as_constant(self.func.values[inst].args[1]) {
             _ if is_own => Sharing::Own,
             Some(RELAXED) => Sharing::Relaxed,
@@ -69,6 +68,16 @@ impl Emitter<'_> {
             },
         );
         self.load_parts(olds, Shape::Varying, group.ty)
+    }
+
+    fn is_threads_own(&mut self, group: &Group) -> bool {
+        let region = self.known_region(group.region);
+        if matches!(group.space, Space::Local | Space::Private) || self.tally_of(region).is_some() {
+            return true;
+        }
+        let is_unwatched = region.is_some_and(|region| self.layout.footprint.is_unwatched(region));
+        self.remarks.could_go_solo |= is_unwatched;
+        is_unwatched && self.target.is_solo
     }
 
     /// Only sequential consistency takes an instruction on x86.
