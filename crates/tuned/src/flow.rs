@@ -42,6 +42,31 @@ impl Path {
     fn is_whole(&self) -> bool {
         self.waiting.len() == 1
     }
+
+    fn party(&self) -> Party {
+        let others = self.waiting[1..].iter().map(|other| (other.block, other.mask.clone()));
+        Party { mask: self.waiting[0].mask.clone(), others: others.collect() }
+    }
+}
+
+/// The lanes that ran a block, and where the others waited meanwhile.
+struct Party {
+    mask: Chunks,
+    others: Vec<(Block, Chunks)>,
+}
+
+impl Party {
+    /// Gives lanes that have all met again their old mask, which need not be put together or tested.
+    fn reunite(&self, path: &mut Path) {
+        let has_not_moved = |waiting: &&mut Waiting| {
+            self.others.iter().any(|(block, mask)| *block == waiting.block && *mask == waiting.mask)
+        };
+        let is_whole_again = path.waiting.len() == self.others.len() + 1;
+        let mut moved = path.waiting.iter_mut().filter(|waiting| !has_not_moved(waiting));
+        if let (true, Some(party), None) = (is_whole_again, moved.next(), moved.next()) {
+            (party.mask, party.may_be_empty) = (self.mask.clone(), false);
+        }
+    }
 }
 
 impl Emitter<'_> {
@@ -94,10 +119,11 @@ impl Emitter<'_> {
             let mut path = self.merge(version);
             leaving.extend(self.skip_if_empty(&mut path));
             let end = self.gang.outline.subtree_end(block);
+            let party = path.party();
             leaving.extend(match self.gang.outline.loops.headed_by(block) {
                 Some(this) => {
                     let exits = self.write_loop(this, path);
-                    self.visit_all(self.gang.outline.loop_end(this), end, exits)
+                    self.visit_all(self.gang.outline.loop_end(this), end, exits, &party)
                 }
                 None => self.write_subtree(path, end),
             });
@@ -106,11 +132,14 @@ impl Emitter<'_> {
     }
 
     /// Visits the subtrees that lie between two positions.
-    fn visit_all(&mut self, mut position: u32, end: u32, mut paths: Vec<Path>) -> Vec<Path> {
+    fn visit_all(&mut self, mut position: u32, end: u32, mut paths: Vec<Path>, party: &Party) -> Vec<Path> {
+        paths.iter_mut().for_each(|path| party.reunite(path));
         while position < end {
             let block = self.gang.outline.at(position);
             let arriving: Vec<Path> = paths.extract_if(.., |path| path.waiting[0].block == block).collect();
-            paths.extend(self.visit(block, arriving));
+            let mut leaving = self.visit(block, arriving);
+            leaving.iter_mut().for_each(|path| party.reunite(path));
+            paths.append(&mut leaving);
             position = self.gang.outline.subtree_end(block);
         }
         paths
@@ -198,21 +227,7 @@ impl Emitter<'_> {
             path = self.merge(parted);
         }
         let exits = outline.exit_targets(this, self.func);
-        // If there is one way out, all lanes take it in the end, and the loop need not collect them.
-        let everyone = (exits.len() == 1).then(|| {
-            self.include(&mut path, &exits);
-            self.w.at = path.end;
-            let early = self.find(&path.waiting, exits[0]).expect("it has been included");
-            self.union(&path.waiting[0].mask, &path.waiting[early].mask)
-        });
-        for mut path in self.write_rounds(this, path, &exits, true).0 {
-            if let Some(mask) = everyone.as_ref().filter(|_| !path.is_whole())
-                && let Ok(exit) = self.find(&path.waiting, exits[0])
-            {
-                (path.waiting[exit].mask, path.waiting[exit].may_be_empty) = (mask.clone(), false);
-            }
-            leaving.push(path);
-        }
+        leaving.extend(self.write_rounds(this, path, &exits, true).0);
         leaving
     }
 
@@ -266,6 +281,7 @@ impl Emitter<'_> {
     /// Writes the path's next block, and the subtrees between it and `end`.
     fn write_subtree(&mut self, mut path: Path, end: u32) -> Vec<Path> {
         self.scoped(|e| {
+            let party = path.party();
             let Waiting { block, mask, args, .. } = path.waiting.remove(0);
             e.w.at = path.end;
             e.active = if path.waiting.is_empty() { e.entered.clone() } else { Active::Some(mask) };
@@ -276,7 +292,7 @@ impl Emitter<'_> {
             }
             e.instructions(block);
             let paths = e.terminator(block, path.waiting);
-            e.visit_all(e.gang.outline.position(block) + 1, end, paths)
+            e.visit_all(e.gang.outline.position(block) + 1, end, paths, &party)
         })
     }
 

@@ -440,7 +440,19 @@ impl Emitter<'_> {
         let is_remainder = matches!(op, BinaryOp::URem | BinaryOp::SRem);
         let signed = matches!(op, BinaryOp::AShr | BinaryOp::SDiv | BinaryOp::SRem);
         let mut guard = self.stays_in_type(inst.args[0], a, a.pattern.range(), signed)?;
-        if signed && !is_shift && self.range(inst.args[0]).low - low < 0 {
+        let may_be_negative = signed && !is_shift && self.range(inst.args[0]).low - low < 0;
+        if may_be_negative && b.known().is_none_or(|divisor| divisor > high as u64) {
+            let has_one_quotient = self.in_every_row(&[&a.bases, &b.bases], |e, args| {
+                let last = e.w.binary_const("add", args[0], high as i64);
+                let [first, last] = [args[0], last]
+                    .map(|end| e.w.apply(Op::Binary(BinaryOp::SDiv), inst.ty, &[end, args[1]]));
+                e.w.compare("eq", first, last)
+            });
+            let pattern = if is_remainder { a.pattern.clone() } else { Pattern::default() };
+            let guard = self.w.and(guard, has_one_quotient);
+            return Some(Linear { guard, ..self.on_bases(inst, operands, pattern) }.fragile());
+        }
+        if may_be_negative {
             let is_natural = self.in_every_row(&[&a.bases], |e, base| e.w.compare_const("sge", base[0], 0));
             guard = self.w.and(guard, is_natural);
         }

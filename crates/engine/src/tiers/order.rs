@@ -36,6 +36,7 @@ pub(super) enum Tweak {
     Prefetch,
     Planes,
     Solo,
+    IgnoreUnrollHints,
 }
 
 /// A change to an order.

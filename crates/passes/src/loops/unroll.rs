@@ -72,7 +72,9 @@ fn plan(func: &Function, nest: &Nest, effort: Effort) -> Vec<(Block, usize)> {
         {
             continue;
         }
-        let is_wanted = func.blocks[header].unroll_hint || indexing.contains(this);
+        let is_hinted =
+            func.blocks[header].unroll_hint && !accesses_conditionally(func, nest, &counted, this);
+        let is_wanted = is_hinted || indexing.contains(this);
         // Each barrier and each inner loop costs the vectoriser far more than its instructions.
         let is_plain = nest.loops.is_innermost(this)
             && nest
@@ -94,6 +96,20 @@ fn plan(func: &Function, nest: &Nest, effort: Effort) -> Vec<(Block, usize)> {
         }
     }
     plans
+}
+
+/// Whether data decides which accesses a round makes. Copies of such a round share nothing, unless barriers part them.
+fn accesses_conditionally(func: &Function, nest: &Nest, counted: &EntitySet<Value>, this: Loop) -> bool {
+    let has = |block: Block, test: fn(Op) -> bool| {
+        func.blocks[block].insts.iter().any(|&v| test(func.values[v].op))
+    };
+    let is_guarded = |&block: &Block| {
+        has(block, |op| matches!(op, Op::Load(access) | Op::Store(access) if access.space != Space::Private))
+            && !nest.dominators.dominates(block, nest.latch(this))
+            && !is_reached_by_count(func, nest, counted, block)
+    };
+    let blocks = nest.loops.blocks(this);
+    blocks.iter().any(is_guarded) && !blocks.iter().any(|&block| has(block, |op| op == Op::Barrier))
 }
 
 /// The values that would be constants, or constant places in variables, if every loop that tests a

@@ -45,7 +45,36 @@ impl Emitter<'_> {
         {
             return self.stream(group, rows, pattern, addresses);
         }
+        if let Active::Some(mask) = self.active.clone()
+            && let Some(whole) = self.as_run_with_slow_mask(group, addresses)
+        {
+            let is_whole = self.w.all(&mask);
+            let ways = self.w.fork(is_whole, Odds::Even).into_iter();
+            let arms =
+                ways.zip([(Active::All, &whole), (Active::Some(mask), addresses)]).map(|(label, way)| {
+                    (self.w.at, self.active) = (label, way.0);
+                    self.scoped(|e| e.store_members(group, way.1));
+                    (self.w.at, Vec::new())
+                });
+            let arms: Vec<_> = arms.collect();
+            self.w.join(&arms);
+            return;
+        }
         self.store_members(group, addresses);
+    }
+
+    /// Code with a mask often runs with every lane active, and a test of that is far cheaper than such a store.
+    fn as_run_with_slow_mask(&self, group: &Group, addresses: &Addresses) -> Option<Addresses> {
+        let size = i64::from(group.ty.bytes());
+        let (rows, pattern) = match addresses {
+            Addresses::Linear { rows, pattern } => (rows, pattern.clone()),
+            Addresses::ActiveRun { rows } => (rows, Pattern::strided(self.columns, size, Type::I64)),
+            Addresses::Indexed { .. } => return None,
+        };
+        let is_slow = group.space == Space::Global && !self.target.isa.has_mask_registers() && self.width > 1;
+        let is_run = self.widest_step(&pattern, size)? <= size * group.members.len() as i64;
+        (is_slow && is_run && (size < 4 || !self.target.is_terse))
+            .then(|| Addresses::Linear { rows: rows.clone(), pattern })
     }
 
     /// Bypasses the caches if the stores fill whole lines, so that the old contents are never read.
