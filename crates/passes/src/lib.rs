@@ -10,6 +10,7 @@ mod butterflies;
 mod calls;
 mod clone;
 mod edit;
+mod halves;
 mod if_convert;
 mod irreducible;
 mod joins;
@@ -26,6 +27,7 @@ mod summary;
 mod switches;
 
 pub use clone::{Copies, clone_blocks};
+pub use halves::compute_in_halves;
 pub use irreducible::make_reducible;
 pub use joins::join_equal_edges;
 pub use loops::{close_loops, hoist_invariants, unroll};

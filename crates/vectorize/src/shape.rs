@@ -109,6 +109,10 @@ impl Shapes {
             Op::Binary(BinaryOp::SMin | BinaryOp::SMax | BinaryOp::UMin | BinaryOp::UMax) => {
                 Some(shapes.of(inst.args[0]).combine(shapes.of(inst.args[1]), |a, b| Some(a | b)))
             }
+            Op::Select if inst.ty.is_int() && !shapes.of(inst.args[0]).is_uniform_in_rows() => {
+                let rising = |a: i64, b: i64| Some(a.max(b)).filter(|&stride| stride > 0);
+                Some(shapes.of(inst.args[1]).combine(shapes.of(inst.args[2]), rising))
+            }
             Op::Binary(BinaryOp::And | BinaryOp::URem | BinaryOp::SRem)
                 if shapes.of(inst.args[1]).is_uniform() =>
             {

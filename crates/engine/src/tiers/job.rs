@@ -5,7 +5,7 @@ use std::time::Duration;
 use ferrocl_abi::GangLayout;
 use ferrocl_ir::{Module, Program, Span};
 use ferrocl_llvm::{Source, Toolchain};
-use ferrocl_passes::{Effort, Summary, has_planes, prepare, split_into_planes};
+use ferrocl_passes::{Effort, Summary, compute_in_halves, has_planes, prepare, split_into_planes};
 use ferrocl_tuned::{Isa, Output, Target, emit};
 use ferrocl_vectorize::{Machine, Proposal, Traversal, propose, vectorize};
 
@@ -133,7 +133,11 @@ impl Job<'_> {
                 && !may_wait
                 && !(pauses && plan.traversal == Traversal::Items),
         };
-        let gangs = vectorize(self.program.clone(), &plan).map_err(|declined| declined.to_string())?;
+        let mut program = self.program.clone();
+        if has(Tweak::WideChunks) {
+            program.functions.values_mut().for_each(compute_in_halves);
+        }
+        let gangs = vectorize(program, &plan).map_err(|declined| declined.to_string())?;
         Ok(emit(&gangs, &order.facts, target))
     }
 

@@ -23,6 +23,7 @@ pub(crate) use hoist::hoist_with;
 pub(crate) use regroup::regroup_invariants;
 pub(crate) use rotate::rotate_loops;
 pub(crate) use search::carry_best_elements;
+pub(crate) use trips::most_rounds;
 pub use unroll::unroll;
 
 /// The analyses that loop passes share.

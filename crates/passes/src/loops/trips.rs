@@ -71,6 +71,12 @@ pub(super) fn count(
     (trips.size <= limits.size).then_some(trips)
 }
 
+/// Gives up on a long loop.
+pub(crate) fn most_rounds(func: &Function, nest: &Nest, this: Loop) -> Option<usize> {
+    let limits = Trips { count: 257, size: usize::MAX };
+    count(func, nest, this, &EntitySet::new(), &limits).map(|trips| trips.count)
+}
+
 impl Run {
     fn bits(&self, func: &Function, value: Value) -> Option<u64> {
         func.as_constant(value).or_else(|| *self.values.get(&value)?)
