@@ -167,8 +167,7 @@ impl Emitter<'_> {
 
     fn nobody_waits_at(&mut self, block: Block) -> Waiting {
         let params = self.func.blocks[block].params.iter();
-        let types: Vec<_> =
-            params.flat_map(|&param| self.types(self.shape(param), self.func.ty(param))).collect();
+        let types: Vec<_> = params.flat_map(|&param| self.param_types(param)).collect();
         let args = types.into_iter().map(|ty| self.w.constant(ty, 0)).collect();
         Waiting { block, mask: self.broadcast(Val::constant(Type::Bool, 0)), args, may_be_empty: true }
     }
@@ -287,8 +286,8 @@ impl Emitter<'_> {
             e.active = if path.waiting.is_empty() { e.entered.clone() } else { Active::Some(mask) };
             let mut args = &args[..];
             for &param in &e.func.blocks[block].params {
-                let count = e.types(e.shape(param), e.func.ty(param)).len();
-                e.bind(param, args.split_off(..count).expect("each parameter has its parts"));
+                let count = e.param_types(param).len();
+                e.bind_param(param, args.split_off(..count).expect("each parameter has its parts"));
             }
             e.instructions(block);
             let paths = e.terminator(block, path.waiting);
@@ -380,11 +379,7 @@ impl Emitter<'_> {
         waiting: &mut Vec<Waiting>,
     ) {
         let params = &self.func.blocks[edge.target].params;
-        let args: Vec<Val> = params
-            .iter()
-            .zip(&edge.args)
-            .flat_map(|(&param, &arg)| self.parts(arg, self.shape(param)))
-            .collect();
+        let args = self.pass(params, &edge.args);
         match self.find(waiting, edge.target) {
             Err(index) => waiting.insert(index, Waiting { block: edge.target, mask, args, may_be_empty }),
             Ok(index) => {
@@ -394,9 +389,7 @@ impl Emitter<'_> {
                     edge.target
                 );
                 let earlier = &mut waiting[index];
-                if !args.is_empty() {
-                    earlier.args = self.blend(written, &args, &earlier.args).into_vec();
-                }
+                earlier.args = self.blend_parts(written, &args, &earlier.args);
                 earlier.mask = self.union(&earlier.mask, &mask);
                 earlier.may_be_empty &= may_be_empty;
             }

@@ -117,6 +117,7 @@ pub fn write(
     for &param in &gang.func.blocks[Function::ENTRY].params {
         parameters.extend(e.types(e.shape(param), gang.func.ty(param)).map(|ty| e.w.register(ty)));
     }
+    e.packs = e.plan_packs();
     e.open_tallies();
     e.walk(parameters[first_argument..].to_vec());
 
@@ -150,7 +151,7 @@ impl Emitter<'_> {
     }
 
     pub fn instructions(&mut self, block: Block) {
-        (self.steps, self.packs) = (self.group_accesses(block), Packs::default());
+        self.steps = self.group_accesses(block);
         for &value in &self.func.blocks[block].insts {
             let inst = &self.func.values[value];
             match inst.op {

@@ -78,7 +78,7 @@ impl Emitter<'_> {
     }
 
     /// How far apart neighbouring lanes are likely to be, in either direction.
-    fn slope(&self, value: Value) -> Option<u64> {
+    pub fn slope(&self, value: Value) -> Option<u64> {
         self.search_slope(value, &mut Search { steps: MAX_STEPS, params: Vec::new() })
     }
 

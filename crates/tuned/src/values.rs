@@ -10,6 +10,7 @@ use rustc_hash::FxHashMap;
 use crate::function::{Active, Chunks, Emitter};
 use crate::linear::Linear;
 use crate::llvm::{Ty, Val};
+use crate::packs::Members;
 
 #[derive(Clone, Copy)]
 enum Form {
@@ -27,6 +28,8 @@ pub struct Memo {
     /// By operands and signedness, the value under which their quotient is kept.
     divisions: FxHashMap<(Value, Value, bool), Value>,
     log: Vec<(Value, Form)>,
+    packs: FxHashMap<Members, Chunks>,
+    pack_log: Vec<Members>,
     /// Values that were given a form after their definition, each with the one that it had.
     supposed: Vec<(Value, Option<Linear>)>,
 }
@@ -36,13 +39,24 @@ impl Memo {
         self.log.push((value, form));
         self.chunks[value][form as usize].insert(chunks).clone()
     }
+
+    pub fn remember_pack(&mut self, members: Members, chunks: Chunks) {
+        self.pack_log.push(members.clone());
+        self.packs.insert(members, chunks);
+    }
+
+    pub fn pack(&self, members: &[Value]) -> Option<Chunks> {
+        self.packs.get(members).cloned()
+    }
 }
 
 impl Emitter<'_> {
     /// Runs code that will not dominate what follows it.
     pub fn scoped<T>(&mut self, write: impl FnOnce(&mut Self) -> T) -> T {
         let (mark, suppositions) = (self.memo.log.len(), self.memo.supposed.len());
+        let packs = self.memo.pack_log.len();
         let result = write(self);
+        self.memo.pack_log.drain(packs..).for_each(|members| _ = self.memo.packs.remove(&members));
         for (value, earlier) in self.memo.supposed.drain(suppositions..).rev() {
             self.linears[value] = earlier;
         }
@@ -169,12 +183,10 @@ impl Emitter<'_> {
     /// Writes a pure instruction.
     pub fn compute(&mut self, value: Value) {
         self.linears[value] = self.derive_linear(value);
-        if self.linears[value].is_none() {
-            match self.compute_packed(value) {
-                Some(chunks) => self.bind(value, &chunks),
-                None => _ = self.vector(value),
-            }
+        if self.linears[value].is_none() && self.packs.owner(value).is_none() {
+            self.vector(value);
         }
+        self.compute_packs(value);
     }
 
     pub fn vector(&mut self, value: Value) -> Chunks {
@@ -183,7 +195,7 @@ impl Emitter<'_> {
         }
         let chunks = match self.linear(value) {
             Some(linear) if linear.guard.is_all_ones() => self.spread(&linear, self.func.ty(value)),
-            _ => self.widen(value),
+            _ => self.unpack(value).unwrap_or_else(|| self.widen(value)),
         };
         self.memo.remember(value, Form::Whole, chunks)
     }

@@ -140,14 +140,18 @@ impl Chooser<'_> {
         let (along, across, profile) = &directions[0];
         let (scalar, scatters) = (self.layout(*along, *across, 1, 1), profile.scatters());
         let lanes = self.lanes(profile).min(most_lanes);
+        let has_packs = profile.has_loop && 8.0 * profile.to_vectors > profile.work;
         let fewest_lanes =
-            if profile.is_wide() { self.machine.lanes / 2 } else { self.machine.lanes }.max(NARROWEST);
+            if profile.is_wide() || has_packs { self.machine.lanes / 2 } else { self.machine.lanes }
+                .max(NARROWEST);
         let layout =
             |lanes: u32, rows| self.layout(*along, *across, lanes.clamp(fewest_lanes, most_lanes), rows);
         // Rows that share their loads need registers only for their sums.
-        let shares_rows = 8.0 * profile.shared_by_rows > profile.work && lanes >= 4 * self.machine.lanes;
-        let mut layouts = if shares_rows {
+        let shares_rows = 8.0 * profile.shared_by_rows > profile.work;
+        let mut layouts = if shares_rows && lanes >= 4 * self.machine.lanes {
             vec![layout(8 * self.machine.lanes, 4), layout(8 * self.machine.lanes, 2)]
+        } else if shares_rows && has_packs && lanes > self.machine.lanes {
+            vec![layout(lanes, 2), layout(lanes, 1)]
         } else {
             vec![layout(lanes, 1)]
         };

@@ -8,6 +8,10 @@
 use ferrocl_ir::analysis::{Cfg, DomTree, Loop, LoopForest};
 use ferrocl_ir::{Block, Function, SecondaryMap};
 
+/// Each level of loop is taken to run this many times.
+const TRIPS: f32 = 16.0;
+const MAX_DEPTH: u32 = 8;
+
 pub struct Outline {
     pub loops: LoopForest,
     order: Vec<Block>,
@@ -62,6 +66,11 @@ impl Outline {
 
     pub fn at(&self, position: u32) -> Block {
         self.order[position as usize]
+    }
+
+    /// A guess at how often a block runs.
+    pub fn weight(&self, block: Block) -> f32 {
+        TRIPS.powi(self.loops.block_depth(block).min(MAX_DEPTH) as i32)
     }
 
     /// The position after the last block that can be reached only through this one.

@@ -8,9 +8,6 @@ use rustc_hash::FxHashMap;
 
 use crate::{Machine, Outline, Shape, Shapes, leader, spinning};
 
-/// Each level of loop is taken to run this many times.
-const TRIPS: f32 = 16.0;
-
 /// Counts are weighted by how often each instruction is likely to run.
 #[derive(Clone, Debug, Default)]
 pub struct Profile {
@@ -25,6 +22,8 @@ pub struct Profile {
     pub to_columns: f32,
     /// Accesses to elements of one or two bytes that lie side by side.
     pub narrow: f32,
+    /// Accesses to components of short vectors that lie side by side, and so may be kept as packs.
+    pub to_vectors: f32,
     /// Vector loads that all rows could share.
     pub shared_by_rows: f32,
     /// How many vectors are in use at a time, on average.
@@ -45,7 +44,7 @@ impl Profile {
         let mut occupied = 0.0;
         for run in outline.order().chunk_by(|&a, &b| outline.loops.innermost(a) == outline.loops.innermost(b))
         {
-            let weight = TRIPS.powi(outline.loops.block_depth(run[0]).min(4) as i32);
+            let weight = outline.weight(run[0]);
             for &value in run.iter().flat_map(|&block| &func.blocks[block].insts) {
                 profile.count(func, [&shapes, &crosswise], value, weight);
             }
@@ -79,6 +78,7 @@ impl Profile {
             Shape::Strided { stride: 0, .. } => {}
             Shape::Strided { stride: stride @ -16..=16, by_row } if access.space != Space::Private => {
                 self.narrow += if stride.abs() <= 2 { weight } else { 0.0 };
+                self.to_vectors += if stride.abs() == 16 { weight } else { 0.0 };
                 self.shared_by_rows +=
                     if by_row || inst.ty == Type::Void || weight == 1.0 { 0.0 } else { weight };
             }

@@ -80,7 +80,8 @@ fn efforts_keep_results(case: &mut Case) {
 fn public_passes_keep_results(case: &mut Case) {
     let arguments = case.arguments();
     let mut program = prepare(&case.module, 0, &Specialisation::default(), Effort::Quick).unwrap();
-    let passes: [fn(&mut Function); 5] = [
+    let passes: [fn(&mut Function); 6] = [
+        ferrocl_passes::compute_in_halves,
         ferrocl_passes::simplify,
         ferrocl_passes::hoist_invariants,
         ferrocl_passes::lower_switches,

@@ -27,6 +27,7 @@ use addresses::Addresses;
 pub use atomic::{RELAXED, identity};
 pub use fallback::thunk;
 use group::Group;
+pub use records::Records;
 
 use crate::function::{Active, Chunks, Emitter};
 use crate::linear::{Linear, Pattern};
@@ -52,10 +53,8 @@ impl Emitter<'_> {
         match self.steps.remove(&inst) {
             Some(Step::Group(group)) => self.access_group(inst, group),
             Some(Step::Checked(group, addresses)) => {
-                for (member, parts) in group.members.iter().zip(self.perform(&group, &addresses)) {
-                    self.bind(member.inst, &parts);
-                }
-                self.load_records(&group, &addresses);
+                let parts = self.perform(&group, &addresses).into_iter().flatten().collect();
+                self.bind_results(&group, vec![(self.w.at, parts)]);
             }
             None => {}
         }
@@ -106,11 +105,9 @@ impl Emitter<'_> {
             }
             false => {}
         });
-        let parts = self.w.join(&arms);
-        if group.kind != SiteKind::Store {
-            for (member, parts) in group.members.iter().zip(parts.chunks(parts.len() / group.members.len())) {
-                self.bind(member.inst, parts);
-            }
+        match group.kind {
+            SiteKind::Store => _ = self.w.join(&arms),
+            _ => self.bind_results(&group, arms),
         }
     }
 
@@ -129,9 +126,13 @@ impl Emitter<'_> {
             self.w.at = resume;
         }
         let step = self.widest_step(&linear.pattern, group.ty.bytes().into());
-        for mut record in
-            load::windows(&group.distances(), step.map_or(load::BLOCK, |step| step.clamp(1, MAX_RECORD)))
-        {
+        let records = match self.packs_of(group).is_empty() {
+            true => {
+                load::windows(&group.distances(), step.map_or(load::BLOCK, |step| step.clamp(1, MAX_RECORD)))
+            }
+            false => records::runs(group),
+        };
+        for mut record in records {
             record.sort_unstable();
             let members: Vec<_> = record.into_iter().map(|member| group.members[member]).collect();
             self.steps.insert(
@@ -282,7 +283,10 @@ impl Emitter<'_> {
     fn perform(&mut self, group: &Group, addresses: &Addresses) -> Vec<Chunks> {
         self.prefetch(group, addresses);
         match group.kind {
-            SiteKind::Load => self.load_group(group, addresses),
+            SiteKind::Load => {
+                [self.load_group(group, addresses), self.load_packs(group, addresses).unwrap_or_default()]
+                    .concat()
+            }
             SiteKind::Store => {
                 self.store_group(group, addresses);
                 Vec::new()
