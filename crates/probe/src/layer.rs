@@ -15,9 +15,9 @@ use opencl_sys as cl;
 use opencl_sys::cl_icd::cl_icd_dispatch;
 use opencl_sys::cl_layer::{CL_LAYER_API_VERSION, CL_LAYER_API_VERSION_100};
 
-use crate::snapshot::{ARGUMENT_INFO, Pending, Setting};
-
-type Handle = *mut c_void;
+use crate::driver::Handle;
+use crate::snapshot::{Pending, Setting};
+use crate::sources::{ARGUMENT_INFO, note_origin};
 
 /// A dispatch table. Its reserved slots are pointers, which are never followed.
 struct Table(cl_icd_dispatch);
@@ -102,6 +102,7 @@ unsafe extern "C" fn clInitLayer(
     NEXT.get_or_init(|| Table(table));
     let hooked = cl_icd_dispatch {
         clBuildProgram: Some(build_program),
+        clGetProgramInfo: Some(get_program_info),
         clSetKernelArg: Some(set_argument),
         clSetKernelArgSVMPointer: Some(set_svm_argument),
         clCloneKernel: Some(clone_kernel),
@@ -148,6 +149,21 @@ unsafe extern "C" fn build_program(
     let options =
         CString::new([given.to_bytes(), b" ", ARGUMENT_INFO.as_bytes()].concat()).unwrap_or_default();
     forward!(clBuildProgram(program, count, devices, options.as_ptr(), notify, data))
+}
+
+unsafe extern "C" fn get_program_info(
+    program: Handle,
+    name: u32,
+    size: usize,
+    value: *mut c_void,
+    needed: *mut usize,
+) -> i32 {
+    let code = forward!(clGetProgramInfo(program, name, size, value, needed));
+    if code == cl::CL_SUCCESS && name == cl::CL_PROGRAM_BINARIES && !value.is_null() {
+        // SAFETY: the driver has just answered for the program. A launch that lacks its source says so.
+        _ = unsafe { note_origin(program) };
+    }
+    code
 }
 
 unsafe extern "C" fn set_argument(kernel: Handle, index: u32, size: usize, value: *const c_void) -> i32 {

@@ -3,8 +3,10 @@
 //! Preloaded by `ferrocl doctor -- CMD`, it makes the program write its stack when it dies. Loaded as an OpenCL
 //! [`layer`] by `ferrocl capture`, it saves the program's launches as cases.
 
+mod driver;
 mod layer;
 mod snapshot;
+mod sources;
 
 use std::env;
 use std::ffi::CString;

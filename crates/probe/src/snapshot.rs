@@ -2,20 +2,17 @@
 
 use std::collections::BTreeMap;
 use std::error::Error;
-use std::ffi::c_void;
-use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 use std::ptr;
 
 use ferrocl_client::call;
 use ferrocl_client::case::{
     Argument, Array, Case, Element, Fill, Image, Launch, Memory, Sampler, Scalar, Source,
 };
-use ferrocl_client::opencl::{ClError, number, query, text};
+use ferrocl_client::opencl::{ClError, number, text};
 use opencl_sys as cl;
 
-pub const ARGUMENT_INFO: &str = "-cl-kernel-arg-info";
-
-type Handle = *mut c_void;
+use crate::driver::{Handle, handle, info};
+use crate::sources::{hash, origin_of, source_of};
 
 /// What a program gave for one argument.
 #[derive(Clone)]
@@ -26,24 +23,10 @@ pub enum Setting {
     SharedVirtualMemory,
 }
 
-/// Asks a `clGet*Info` function about an object.
-macro_rules! info {
-    ($function:ident($object:expr $(, $argument:expr)*)) => {{
-        let object: Handle = $object;
-        query(|size, value, needed| {
-            // SAFETY: every handle here is the launch's or was got from one, and `query` passes room for `size` bytes.
-            unsafe { call!(object, $function(object $(, $argument)*, size, value, needed)) }
-        })
-    }};
-}
-
-fn handle(bytes: &[u8]) -> Handle {
-    ptr::with_exposed_provenance_mut(number(bytes) as usize)
-}
-
 pub struct Pending<'a> {
     pub name: String,
     source: Source,
+    program: Handle,
     queue: Handle,
     kernel: Handle,
     waits: &'a [Handle],
@@ -58,23 +41,20 @@ impl Pending<'_> {
         }
         let program = handle(&info!(clGetKernelInfo(kernel, cl::CL_KERNEL_PROGRAM)).ok()?);
         let device = handle(&info!(clGetCommandQueueInfo(queue, cl::CL_QUEUE_DEVICE)).ok()?);
-        let options = text(info!(clGetProgramBuildInfo(program, device, cl::CL_PROGRAM_BUILD_OPTIONS)).ok()?);
-        let mut source =
-            Source::new(text(info!(clGetProgramInfo(program, cl::CL_PROGRAM_SOURCE)).unwrap_or_default()));
-        source.add_options(&options.replace(ARGUMENT_INFO, ""));
+        let source = source_of(program, device).ok()?;
         let name = text(info!(clGetKernelInfo(kernel, cl::CL_KERNEL_FUNCTION_NAME)).ok()?);
-        Some(Pending { name, source, queue, kernel, waits })
+        Some(Pending { name, source, program, queue, kernel, waits })
     }
 
     pub fn program_hash(&self) -> u64 {
-        BuildHasherDefault::<DefaultHasher>::default().hash_one((&self.source.text, &self.source.options))
+        hash((&self.source.text, &self.source.options))
     }
 
     pub fn snapshot(&self, settings: &BTreeMap<u32, Setting>, launch: Launch) -> Result<Case, String> {
-        if self.source.text.is_empty() {
-            return Err("its program came from a binary or a link, not straight from source".to_owned());
-        }
-        let mut source = self.source.clone();
+        let own = Some(self.source.clone()).filter(|source| !source.text.is_empty());
+        let mut source = own
+            .or_else(|| origin_of(self.program))
+            .ok_or("its program came from a link, or from a binary that another process made")?;
         source.inline_includes();
         let arguments = self.arguments(settings).map_err(|error| error.to_string())?;
         Ok(Case { source, launch: Launch { kernel: Some(self.name.clone()), arguments, ..launch } })

@@ -100,6 +100,15 @@ fn launches_are_captured_through_a_second_loader() {
 }
 
 #[test]
+fn a_program_that_reloads_its_own_binary_is_captured_as_source() {
+    let session = Session::new();
+    session.program();
+    session.run("cc -w -DTHROUGH_BINARY -o program program.c -lOpenCL").expect(0, &[]);
+    session.run("ferrocl exec -- ferrocl capture -- ./program").expect(0, &["launches saved in cases: 1"]);
+    session.run("rm -r include && ferrocl run cases/0001-square.case").expect(0, &["out = 0 1 4 9"]);
+}
+
+#[test]
 fn a_program_is_compared_reduced_reported_and_replayed() {
     let session = session_with_suspect("-DCRASH=RUN");
     session.program();

@@ -20,6 +20,15 @@ int main(int argc, char **argv) {
     cl_command_queue queue = clCreateCommandQueue(context, device, 0, NULL);
     cl_program program = clCreateProgramWithSource(context, 1, &source, NULL, NULL);
     if (clBuildProgram(program, 1, &device, "-I include", NULL, NULL)) return 1;
+#ifdef THROUGH_BINARY
+    size_t size;
+    clGetProgramInfo(program, CL_PROGRAM_BINARY_SIZES, sizeof size, &size, NULL);
+    const unsigned char *binary = malloc(size);
+    clGetProgramInfo(program, CL_PROGRAM_BINARIES, sizeof binary, &binary, NULL);
+    clReleaseProgram(program);
+    program = clCreateProgramWithBinary(context, 1, &device, &size, &binary, NULL, NULL);
+    if (clBuildProgram(program, 1, &device, NULL, NULL, NULL)) return 1;
+#endif
     cl_kernel kernel = clCreateKernel(program, "square", NULL);
     cl_mem buffer = clCreateBuffer(context, CL_MEM_COPY_HOST_PTR, sizeof values, values, NULL);
     clSetKernelArg(kernel, 0, sizeof buffer, &buffer);

@@ -139,3 +139,25 @@ fn the_host_sees_a_counter_that_a_running_kernel_shows_it() {
         });
     }
 }
+
+#[test]
+fn launches_that_count_into_one_buffer_at_once_lose_nothing() {
+    let source = "kernel void count(global int *counts, global int *seen) {
+        seen[get_global_id(0)] = atomic_inc(&counts[get_global_id(0) % 3]);
+    }";
+    // This plan is solo code.
+    let kernel = kernel_with(&module(source), Tier::Tuned, |settings| settings.plan = Some(1));
+    let mut counts = [0; 3];
+    let shared = buffer(&mut counts);
+    std::thread::scope(|scope| {
+        for _ in 0..3 {
+            scope.spawn(|| {
+                let mut seen = vec![0; 30_000];
+                let arguments = [shared.clone(), buffer(&mut seen)];
+                (0..50)
+                    .for_each(|_| assert!(launch(&kernel, line(30_000, 100), &arguments).failure.is_none()));
+            });
+        }
+    });
+    assert_eq!(counts, [3 * 50 * 10_000; 3]);
+}
