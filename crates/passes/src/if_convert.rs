@@ -8,15 +8,19 @@ use ferrocl_ir::{BinaryOp, Block, Builder, Edge, Function, Op, SecondaryMap, Ter
 
 use crate::edit::Renames;
 use crate::simplify::absorb_successor;
+use crate::{lower_switches, simplify};
 
 /// The most work that may be done in vain to save a branch, in simple instructions.
 const BUDGET: usize = 12;
+/// Where neighbouring work-items go different ways, a gang does the work of both arms in any case.
+const FLATTENING_BUDGET: usize = 160;
 
 struct Converter<'f> {
     func: &'f mut Function,
     /// The number of edges into each block.
     entries: SecondaryMap<Block, usize>,
     renames: Renames,
+    budget: usize,
 }
 
 /// One side of a branch, followed through its arm if it has one.
@@ -26,26 +30,33 @@ struct Side {
     onward: Edge,
 }
 
-/// Returns whether anything changed.
-pub(crate) fn convert_branches(func: &mut Function) -> bool {
+pub(crate) fn convert_branches(func: &mut Function) {
+    convert_within(func, BUDGET);
+}
+
+/// Converts long arms too, and switches.
+pub fn flatten_branches(func: &mut Function) {
+    lower_switches(func);
+    convert_within(func, FLATTENING_BUDGET);
+    simplify(func);
+}
+
+fn convert_within(func: &mut Function, budget: usize) {
     let cfg = Cfg::new(func);
-    let mut converter = Converter { func, entries: SecondaryMap::new(), renames: Renames::default() };
+    let mut converter = Converter { func, entries: SecondaryMap::new(), renames: Renames::default(), budget };
     cfg.order().iter().for_each(|&block| converter.entries[block] = cfg.predecessors(block).len());
-    let mut changed = false;
     for &block in cfg.order().iter().rev() {
-        while converter.flatten(block).or_else(|| converter.join_conditions(block)).is_some() {
-            changed = true;
-        }
+        while converter.flatten(block).or_else(|| converter.join_conditions(block)).is_some() {}
     }
     converter.renames.apply(func);
-    changed
 }
 
 impl Converter<'_> {
     /// The cost of the arm that an edge leads to.
     fn arm_cost(&self, edge: &Edge) -> Option<usize> {
         let data = &self.func.blocks[edge.target];
-        let is_arm = self.entries[edge.target] == 1 && data.params.is_empty() && data.insts.len() <= BUDGET;
+        let is_arm =
+            self.entries[edge.target] == 1 && data.params.is_empty() && data.insts.len() <= self.budget;
         is_arm.then(|| data.insts.iter().map(|&value| cost(self.func.values[value].op)).sum())?
     }
 
@@ -83,14 +94,14 @@ impl Converter<'_> {
         };
         let [yes, no] = edges.map(|edge| self.side(edge));
         let selects = differences(&yes.onward, &no.onward);
-        if yes.onward.target != no.onward.target || yes.cost + no.cost + selects / 2 > BUDGET {
+        if yes.onward.target != no.onward.target || yes.cost + no.cost + selects / 2 > self.budget {
             return None;
         }
         [yes.arm, no.arm].into_iter().flatten().for_each(|arm| self.absorb(block, arm));
         let joined = self.choose(block, condition, [&yes.onward, &no.onward]);
         // A short join may make this block an arm in turn. A long one would be copied again and again.
         let absorbs =
-            self.entries[joined.target] == 1 && self.func.blocks[joined.target].insts.len() <= BUDGET;
+            self.entries[joined.target] == 1 && self.func.blocks[joined.target].insts.len() <= self.budget;
         self.func.blocks[block].terminator = Terminator::Jump(joined);
         if absorbs {
             absorb_successor(self.func, block, &mut self.renames);
@@ -111,7 +122,7 @@ impl Converter<'_> {
                 return None;
             };
             let shared = inner_edges.iter().position(|edge| edge.target == edges[1 - side].target)?;
-            let is_cheap = cost + differences(&inner_edges[shared], &edges[1 - side]) <= BUDGET;
+            let is_cheap = cost + differences(&inner_edges[shared], &edges[1 - side]) <= self.budget;
             is_cheap.then(|| (side, *inner, inner_edges.clone(), 1 - shared))
         })?;
         self.absorb(block, edges[side].target);

@@ -28,6 +28,7 @@ mod switches;
 
 pub use clone::{Copies, clone_blocks};
 pub use halves::compute_in_halves;
+pub use if_convert::flatten_branches;
 pub use irreducible::make_reducible;
 pub use joins::join_equal_edges;
 pub use loops::{close_loops, hoist_invariants, unroll};

@@ -20,13 +20,15 @@ use crate::{Error, Specialisation, simplify, sub_group_size};
 /// How deep a nest of loops can be unrolled, and a chain of pointers to slots promoted.
 const MAX_ROUNDS: usize = 8;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Effort {
     /// Only what saves the back end more time than it takes.
     Quick,
     /// All but what multiplies the code, and with it the back end's time.
     Brisk,
     Full,
+    /// Also unrolls longer loops, and those with barriers.
+    Lavish,
 }
 
 /// `kernel` indexes `module.kernels`. The module must be verified and complete.
@@ -51,7 +53,7 @@ pub fn prepare(
         });
         functions = pipeline.inline(functions, Budget::generous, |func| pipeline.unroll(func))?;
     }
-    if effort == Effort::Full
+    if effort >= Effort::Full
         && let Some(entry) = functions.values_mut().next_back()
     {
         // Where even the global size is known, an argument is unknown because it keeps changing.
@@ -92,7 +94,7 @@ impl Pipeline<'_> {
     fn simplify(&self, func: &mut Function) {
         match self.effort {
             Effort::Quick => _ = simplify::once(func, self.known),
-            Effort::Brisk | Effort::Full => simplify::thoroughly(func, self.known),
+            Effort::Brisk | Effort::Full | Effort::Lavish => simplify::thoroughly(func, self.known),
         }
     }
 

@@ -140,7 +140,7 @@ impl Chooser<'_> {
         let (along, across, profile) = &directions[0];
         let (scalar, scatters) = (self.layout(*along, *across, 1, 1), profile.scatters());
         let lanes = self.lanes(profile).min(most_lanes);
-        let has_packs = profile.has_loop && 8.0 * profile.to_vectors > profile.work;
+        let has_packs = 8.0 * profile.to_vectors > profile.work;
         let fewest_lanes =
             if profile.is_wide() || has_packs { self.machine.lanes / 2 } else { self.machine.lanes }
                 .max(NARROWEST);

@@ -20,7 +20,7 @@ pub struct Profile {
     pub to_records: f32,
     /// Those that go down a column, along whose rows the gang's rows lie.
     pub to_columns: f32,
-    /// Accesses to elements of one or two bytes that lie side by side.
+    /// Accesses to elements of one or two bytes that lie side by side, or in short vectors that do.
     pub narrow: f32,
     /// Accesses to components of short vectors that lie side by side, and so may be kept as packs.
     pub to_vectors: f32,
@@ -77,7 +77,8 @@ impl Profile {
         match shapes.of(offset) {
             Shape::Strided { stride: 0, .. } => {}
             Shape::Strided { stride: stride @ -16..=16, by_row } if access.space != Space::Private => {
-                self.narrow += if stride.abs() <= 2 { weight } else { 0.0 };
+                self.narrow +=
+                    if func.ty(*inst.args.get(1).unwrap_or(&value)).bytes() <= 2 { weight } else { 0.0 };
                 self.to_vectors += if stride.abs() == 16 { weight } else { 0.0 };
                 self.shared_by_rows +=
                     if by_row || inst.ty == Type::Void || weight == 1.0 { 0.0 } else { weight };

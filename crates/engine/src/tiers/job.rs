@@ -1,15 +1,16 @@
 //! The work that the helper process does for an order, up to the text that LLVM gets.
 
+use std::borrow::Cow;
 use std::time::Duration;
 
-use ferrocl_abi::GangLayout;
 use ferrocl_ir::{Module, Program, Span};
 use ferrocl_llvm::{Source, Toolchain};
-use ferrocl_passes::{Effort, Summary, compute_in_halves, has_planes, prepare, split_into_planes};
+use ferrocl_passes::{Effort, Summary, compute_in_halves, flatten_branches, prepare, split_into_planes};
 use ferrocl_tuned::{Isa, Output, Target, emit};
 use ferrocl_vectorize::{Machine, Proposal, Traversal, propose, vectorize};
 
-use super::order::{Idea, Order, Receipt, Tweak};
+use super::ideas::Attempt;
+use super::order::{Order, Receipt, Tweak};
 use crate::code::Needs;
 
 /// LLVM's time grows faster than the code, and past this many bytes of its input it is not repaid.
@@ -25,26 +26,15 @@ const BLOAT: usize = 4;
 const WIDE_CHUNK: u32 = 32;
 
 pub(crate) fn job(request: &[u8], toolchain: &Toolchain) -> Result<Source, String> {
-    let (order, mut module): (Order, Module) =
+    let (order, module): (Order, Module) =
         postcard::from_bytes(request).map_err(|error| error.to_string())?;
-    if order.tweaks.contains(&Tweak::IgnoreUnrollHints) {
-        remove_unroll_hints(&mut module);
-    }
-    let effort = if order.setting.is_urgent { Effort::Brisk } else { Effort::Full };
-    let mut program = prepare(&module, 0, &order.facts, effort).map_err(|error| error.to_string())?;
-    if order.tweaks.contains(&Tweak::Planes) {
-        split_into_planes(&mut program);
-    }
+    let program = optimise(&module, &order).map_err(|error| error.to_string())?;
     // Zen 5 starts four simple vector operations a cycle, and each takes two.
     let simple_latency = if toolchain.host_cpu == "znver5" { 3 } else { 1 };
     let machine = Machine { lanes: order.isa.lanes(), registers: order.isa.registers(), simple_latency };
     let proposals = propose(&program, &order.setting, machine);
     let summary = Summary::new(&module, &module.kernels[0]);
-    let is_bloated_by_hints = order.setting.global_size.is_some()
-        && remove_unroll_hints(&mut module)
-        && prepare(&module, 0, &order.facts, effort)
-            .is_ok_and(|rolled| 3 * rolled.ops().count() < 2 * program.ops().count());
-    let job = Job { order: &order, toolchain, program, summary, is_bloated_by_hints };
+    let job = Job { order: &order, toolchain, program, summary };
 
     let mut proposal = proposals[order.rank as usize % proposals.len()];
     let mut output = job.write(proposal)?;
@@ -67,7 +57,8 @@ pub(crate) fn job(request: &[u8], toolchain: &Toolchain) -> Result<Source, Strin
         needs: Needs::of(&job.program),
         plan: proposal.plan,
         may_spin: proposal.may_spin,
-        ideas: job.ideas(&proposals, proposal, &output),
+        ideas: Attempt { order: &order, module: &module, program: &job.program, proposal, output: &output }
+            .ideas(&proposals),
         avoided: BYTE_TIME * (size - output.text.len()) as u32,
         scattered: output.remarks.scattered.into_iter().collect(),
         divergent_loops: output.remarks.divergent_loops.into_iter().collect(),
@@ -85,11 +76,26 @@ pub(crate) fn job(request: &[u8], toolchain: &Toolchain) -> Result<Source, Strin
     })
 }
 
-/// Returns whether there were any. Built-in functions, which have no positions, keep theirs.
-fn remove_unroll_hints(module: &mut Module) -> bool {
-    let own = module.functions.values_mut().filter(|func| func.span != Span::NONE);
-    let blocks = own.flat_map(|func| func.blocks.values_mut());
-    blocks.fold(false, |any, block| any | std::mem::take(&mut block.unroll_hint))
+pub(super) fn optimise(module: &Module, order: &Order) -> Result<Program, ferrocl_passes::Error> {
+    let (mut module, has) = (Cow::Borrowed(module), |tweak| order.tweaks.contains(&tweak));
+    if has(Tweak::IgnoreUnrollHints) {
+        // Built-in functions, which have no positions, keep theirs.
+        let own = module.to_mut().functions.values_mut().filter(|func| func.span != Span::NONE);
+        own.flat_map(|func| func.blocks.values_mut()).for_each(|block| block.unroll_hint = false);
+    }
+    let effort = match order.setting.is_urgent {
+        true => Effort::Brisk,
+        false if has(Tweak::UnrollMore) => Effort::Lavish,
+        false => Effort::Full,
+    };
+    let mut program = prepare(&module, 0, &order.facts, effort)?;
+    if has(Tweak::Planes) {
+        split_into_planes(&mut program);
+    }
+    if has(Tweak::Flatten) {
+        program.functions.values_mut().for_each(flatten_branches);
+    }
+    Ok(program)
 }
 
 struct Job<'a> {
@@ -98,7 +104,6 @@ struct Job<'a> {
     program: Program,
     /// Of the kernel before it was optimised.
     summary: Summary,
-    is_bloated_by_hints: bool,
 }
 
 impl Job<'_> {
@@ -139,42 +144,5 @@ impl Job<'_> {
         }
         let gangs = vectorize(program, &plan).map_err(|declined| declined.to_string())?;
         Ok(emit(&gangs, &order.facts, target))
-    }
-
-    fn ideas(&self, proposals: &[Proposal], proposal: Proposal, output: &Output) -> Vec<Idea> {
-        let Proposal { plan, scatters, is_narrow, is_light, may_wait, has_busy_atomics, .. } = proposal;
-        let (order, isa) = (self.order, self.order.isa);
-        let tweak = |tweak, applies: bool| applies.then_some(Idea::Tweak(tweak));
-        // Widths are tried a step at a time, for as long as they win.
-        let is_near = |other: GangLayout| match plan.gang.lanes() {
-            1 => proposals.iter().map(|each| each.plan.gang).find(|gang| gang.lanes() > 1) == Some(other),
-            lanes => {
-                let is_alike = (other.rows(), other.nesting()) == (plan.gang.rows(), plan.gang.nesting());
-                !is_alike || other.lanes() == 1 || other.lanes().ilog2().abs_diff(lanes.ilog2()) == 1
-            }
-        };
-        let mut ranks = (0..)
-            .zip(proposals)
-            .filter(|(_, other)| is_near(other.plan.gang))
-            .map(|(rank, _)| Idea::Rank(rank));
-        let has_wide_rows = plan.gang.columns() > isa.lanes();
-        let early = [
-            tweak(Tweak::IgnoreUnrollHints, self.is_bloated_by_hints),
-            tweak(Tweak::Planes, plan.gang.lanes() > 1 && has_planes(&self.program)),
-            tweak(Tweak::Tally, output.has_tallies),
-            tweak(
-                Tweak::Solo,
-                output.remarks.could_go_solo && has_busy_atomics && order.may_go_solo && !may_wait,
-            ),
-            tweak(Tweak::Prefetch, output.remarks.could_prefetch),
-            tweak(Tweak::WideChunks, is_narrow && has_wide_rows && !scatters),
-            tweak(Tweak::Stream, output.has_large_output && is_light),
-            ranks.next(),
-            tweak(Tweak::Windows, output.remarks.could_use_windows),
-            ranks.next(),
-            tweak(Tweak::Stream, output.has_large_output && !is_light),
-        ];
-        let last = tweak(Tweak::OtherGathers, isa.has_gathers() && scatters && plan.gang.columns() > 1);
-        early.into_iter().flatten().chain(ranks).chain(last).collect()
     }
 }

@@ -6,6 +6,7 @@
 
 mod contest;
 mod facts;
+mod ideas;
 mod instant;
 mod job;
 mod listing;
@@ -184,7 +185,7 @@ impl Class {
         let tweaks = match rank % 3 {
             0 => vec![],
             1 => vec![Tweak::Stream, Tweak::OtherGathers, Tweak::Windows, Tweak::Planes, Tweak::Solo],
-            _ => vec![Tweak::Tally, Tweak::WideChunks, Tweak::Prefetch],
+            _ => vec![Tweak::Tally, Tweak::WideChunks, Tweak::Prefetch, Tweak::Flatten, Tweak::UnrollMore],
         };
         let mut order = Order { rank, tweaks, ..self.general_order(request) };
         Passing::of(request, &Passing::useless(kernel)).add_to(&mut order, arguments);

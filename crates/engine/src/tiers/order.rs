@@ -37,6 +37,8 @@ pub(super) enum Tweak {
     Planes,
     Solo,
     IgnoreUnrollHints,
+    UnrollMore,
+    Flatten,
 }
 
 /// A change to an order.

@@ -1,7 +1,7 @@
 //! Finds how often a loop runs by running it, on just the values that are constant.
 
 use ferrocl_ir::analysis::Loop;
-use ferrocl_ir::{BinaryOp, Block, Edge, EntitySet, Function, Op, Type, Value, evaluate};
+use ferrocl_ir::{BinaryOp, Block, Edge, EntitySet, Function, Op, Query, Type, Value, evaluate};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
@@ -10,6 +10,8 @@ use crate::edit::edge;
 
 /// An instruction that will run once for the whole launch counts for so much less than any other.
 const SHARED_DISCOUNT: usize = 8;
+/// In instructions, from a local id to where a loop starts.
+const MAX_DEPTH: u32 = 6;
 
 #[derive(Clone, Copy)]
 pub(super) struct Trips {
@@ -35,40 +37,7 @@ pub(super) fn count(
     shared: &EntitySet<Value>,
     limits: &Trips,
 ) -> Option<Trips> {
-    let header = nest.loops.header(this);
-    let mut run = Run::default();
-    let (mut trips, mut shared_size) = (Trips { count: 0, size: 0 }, 0);
-    run.take(func, edge(func, (nest.preheader(this), 0)));
-    while let Some(args) = run.arrivals.get(&header) {
-        trips.count += 1;
-        if trips.count > limits.count || trips.size > limits.size || args.iter().all(Option::is_none) {
-            return None;
-        }
-        for &block in nest.loops.blocks(this) {
-            let Some(args) = run.arrivals.remove(&block) else { continue };
-            let is_inner_header = block != header && nest.loops.headed_by(block).is_some();
-            let data = &func.blocks[block];
-            run.values.extend(
-                data.params.iter().zip(args).map(|(&p, bits)| (p, bits.filter(|_| !is_inner_header))),
-            );
-            for &value in &data.insts {
-                let bits = run.evaluate(func, value);
-                if bits.is_none() && func.ty(value) != Type::Ptr {
-                    shared_size += usize::from(shared.contains(value));
-                    trips.size += usize::from(!shared.contains(value) || shared_size % SHARED_DISCOUNT == 0);
-                }
-                run.values.insert(value, bits);
-            }
-            let decided = data.terminator.operands().first().and_then(|&operand| run.bits(func, operand));
-            let chosen = decided.and_then(|bits| data.terminator.edge_for(bits));
-            for edge in chosen.map_or(data.terminator.edges(), std::slice::from_ref) {
-                if edge.target == header || !nest.cfg.is_retreating(block, edge.target) {
-                    run.take(func, edge);
-                }
-            }
-        }
-    }
-    (trips.size <= limits.size).then_some(trips)
+    Run::default().count(func, nest, this, shared, limits)
 }
 
 /// Gives up on a long loop.
@@ -77,7 +46,78 @@ pub(crate) fn most_rounds(func: &Function, nest: &Nest, this: Loop) -> Option<us
     count(func, nest, this, &EntitySet::new(), &limits).map(|trips| trips.count)
 }
 
+/// For a loop that starts from the local id, and that the group's first work-item therefore stays in longest.
+pub(super) fn of_first_work_item(func: &Function, nest: &Nest, this: Loop, most: usize) -> Option<usize> {
+    let (mut run, entry) = (Run::default(), edge(func, (nest.preheader(this), 0)));
+    let starts = entry.args.iter().filter(|&&start| func.as_constant(start).is_none());
+    run.values
+        .extend(starts.filter_map(|&start| Some((start, Some(in_first_work_item(func, start, MAX_DEPTH)?)))));
+    let limits = Trips { count: most + 1, size: usize::MAX };
+    (!run.values.is_empty())
+        .then(|| run.count(func, nest, this, &EntitySet::new(), &limits))?
+        .map(|trips| trips.count)
+}
+
+fn in_first_work_item(func: &Function, value: Value, depth: u32) -> Option<u64> {
+    let inst = &func.values[value];
+    match inst.op {
+        Op::Const(bits) => Some(bits),
+        Op::WorkItem(Query::LocalId, _) => Some(0),
+        Op::Binary(BinaryOp::Add | BinaryOp::Mul | BinaryOp::Shl) | Op::Cast(_) => {
+            let operand = |&arg: &Value| in_first_work_item(func, arg, depth.checked_sub(1)?);
+            let operands: SmallVec<u64, 4> = inst.args.iter().map(operand).collect::<Option<_>>()?;
+            evaluate(inst.op, inst.ty, func.ty(inst.args[0]), &operands)
+        }
+        _ => None,
+    }
+}
+
 impl Run {
+    fn count(
+        mut self,
+        func: &Function,
+        nest: &Nest,
+        this: Loop,
+        shared: &EntitySet<Value>,
+        limits: &Trips,
+    ) -> Option<Trips> {
+        let header = nest.loops.header(this);
+        let (mut trips, mut shared_size) = (Trips { count: 0, size: 0 }, 0);
+        self.take(func, edge(func, (nest.preheader(this), 0)));
+        while let Some(args) = self.arrivals.get(&header) {
+            trips.count += 1;
+            if trips.count > limits.count || trips.size > limits.size || args.iter().all(Option::is_none) {
+                return None;
+            }
+            for &block in nest.loops.blocks(this) {
+                let Some(args) = self.arrivals.remove(&block) else { continue };
+                let is_inner_header = block != header && nest.loops.headed_by(block).is_some();
+                let data = &func.blocks[block];
+                self.values.extend(
+                    data.params.iter().zip(args).map(|(&p, bits)| (p, bits.filter(|_| !is_inner_header))),
+                );
+                for &value in &data.insts {
+                    let bits = self.evaluate(func, value);
+                    if bits.is_none() && func.ty(value) != Type::Ptr {
+                        shared_size += usize::from(shared.contains(value));
+                        trips.size +=
+                            usize::from(!shared.contains(value) || shared_size % SHARED_DISCOUNT == 0);
+                    }
+                    self.values.insert(value, bits);
+                }
+                let decided =
+                    data.terminator.operands().first().and_then(|&operand| self.bits(func, operand));
+                let chosen = decided.and_then(|bits| data.terminator.edge_for(bits));
+                for edge in chosen.map_or(data.terminator.edges(), std::slice::from_ref) {
+                    if edge.target == header || !nest.cfg.is_retreating(block, edge.target) {
+                        self.take(func, edge);
+                    }
+                }
+            }
+        }
+        (trips.size <= limits.size).then_some(trips)
+    }
+
     fn bits(&self, func: &Function, value: Value) -> Option<u64> {
         func.as_constant(value).or_else(|| *self.values.get(&value)?)
     }

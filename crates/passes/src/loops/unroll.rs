@@ -18,6 +18,9 @@ const SMALL: Trips = Trips { count: 33, size: 256 };
 /// For a loop that the source asks to unroll, or that keeps a private array in memory.
 const WANTED: Trips = Trips { count: 257, size: 12_000 };
 const WANTED_BRISKLY: Trips = Trips { count: 33, size: 1_000 };
+const LAVISH: Trips = Trips { count: 17, size: 2_500 };
+/// For a loop that a group's work-items share out, as when they fill a tile.
+const SHARED_OUT: Trips = Trips { count: 4, size: 400 };
 /// A larger array would gain nothing in registers that it did not lose in spills and compile time.
 const MAX_PROMOTED_BYTES: u64 = 1024;
 /// For a loop that its data may end early. Its copies nest, and work-items part ways at each.
@@ -59,7 +62,7 @@ fn plan(func: &Function, nest: &Nest, effort: Effort) -> Vec<(Block, usize)> {
     }
     let counted = counted_values(func, nest);
     let (wanted, shared) = match effort {
-        Effort::Full => (WANTED, shared_values(func, nest, &counted)),
+        Effort::Full | Effort::Lavish => (WANTED, shared_values(func, nest, &counted)),
         Effort::Brisk | Effort::Quick => (WANTED_BRISKLY, EntitySet::new()),
     };
     let indexing = loops_that_index_slots(func, nest, &counted);
@@ -68,10 +71,10 @@ fn plan(func: &Function, nest: &Nest, effort: Effort) -> Vec<(Block, usize)> {
     let mut plans = Vec::new();
     for this in nest.loops.inner_first() {
         let header = nest.loops.header(this);
-        if waiting.contains(this) || !func.blocks[header].params.iter().any(|&param| counted.contains(param))
-        {
+        if waiting.contains(this) {
             continue;
         }
+        let is_counted = func.blocks[header].params.iter().any(|&param| counted.contains(param));
         let is_hinted =
             func.blocks[header].unroll_hint && !accesses_conditionally(func, nest, &counted, this);
         let is_wanted = is_hinted || indexing.contains(this);
@@ -84,12 +87,21 @@ fn plan(func: &Function, nest: &Nest, effort: Effort) -> Vec<(Block, usize)> {
         let body = nest.instructions(func, this).count() + nest.loops.blocks(this).len();
         let limits = match (is_wanted, is_plain) {
             (true, _) => wanted,
+            (false, _) if is_sure && effort == Effort::Lavish => LAVISH,
             (false, true) if is_sure => SMALL,
             (false, true) => UNSURE,
             (false, false) => Trips { count: 2, size: SMALL.size.max(body + body / 8) },
         };
         let limits = Trips { count: limits.count.min(room / body), ..limits };
-        if let Some(Trips { count, .. }) = trips::count(func, nest, this, &shared, &limits) {
+        let by_constants = || Some(trips::count(func, nest, this, &shared, &limits)?.count);
+        let by_local_id = || {
+            let most = SHARED_OUT.count.min(SHARED_OUT.size.min(room) / body);
+            let count = (is_plain && effort >= Effort::Full)
+                .then(|| trips::of_first_work_item(func, nest, this, most));
+            // What is left of such a loop seems to have one round, if folding has not removed it.
+            count?.filter(|&count| count > 1)
+        };
+        if let Some(count) = is_counted.then(by_constants).flatten().or_else(by_local_id) {
             room -= count * body;
             plans.push((header, count));
             waiting.extend(nest.loops.around(header));

@@ -1,12 +1,13 @@
 //! Atomics, one lane after another. One thread runs a whole group, so those on local and private
 //! memory need no locked instructions; nor do those on buffers if one thread runs the whole launch.
 
-use ferrocl_ir::{AtomicOp, Op, Space, Type, Value};
+use ferrocl_ir::{AtomicOp, BinaryOp, Op, Space, Type, Value};
 use ferrocl_vectorize::Shape;
 
 use super::Addresses;
 use super::group::Group;
 use crate::function::{Active, Chunks, Emitter};
+use crate::linear::Pattern;
 use crate::llvm::{Odds, Ty, Val};
 
 /// OpenCL C's `memory_order_relaxed` and `memory_order_seq_cst`.
@@ -41,6 +42,16 @@ impl Emitter<'_> {
             && let Some(old) = self.combined_atomic(group, op, sharing, pointer, &operands)
         {
             return old;
+        }
+        if let Some(combine) = op.combining().filter(|_| is_own)
+            && let Addresses::Linear { rows, pattern } = addresses
+            && self.columns > 1
+            && *pattern == Pattern::strided(self.columns, group.ty.bytes().into(), Type::I64)
+            && (matches!(self.active, Active::All)
+                || group.space == Space::Local
+                || self.target.isa.has_masked_accesses(group.ty.bytes()))
+        {
+            return self.update_run(group, combine, rows, &operands[0]);
         }
         if matches!(self.active, Active::All) && (is_own || self.lanes() == 1) {
             return (0..self.types(Shape::Varying, group.ty).len())
@@ -86,6 +97,18 @@ impl Emitter<'_> {
         self.w.effect(format_args!("fence {}", if is_weaker { "acq_rel" } else { "seq_cst" }));
     }
 
+    /// Updates elements that lie side by side, a chunk at a time since rows may overlap.
+    fn update_run(&mut self, group: &Group, combine: BinaryOp, rows: &[Val], operands: &[Val]) -> Chunks {
+        let places = self.run_pointers(rows, group.ty, 0).into_iter().zip(self.active_mask());
+        let update = |((pointer, mask), &operand): ((Val, Val), &Val)| {
+            let old = self.w.load(operand.ty, pointer);
+            let new = self.w.apply(Op::Binary(combine), group.ty, &[old, operand]);
+            self.store_masked(pointer, new, mask, group.space == Space::Local);
+            old
+        };
+        places.zip(operands).map(update).collect()
+    }
+
     /// Folds the lanes' operands into one update of the address that they share. Each lane then sees
     /// what it would have if they had gone in order.
     fn combined_atomic(
@@ -103,21 +126,29 @@ impl Emitter<'_> {
             e.w.shuffle(identity, chunk, (0..width).map(move |lane| width + lane - by))
         };
 
-        let mut total = self.w.extract(identity, 0);
-        let mut earlier = Chunks::new();
-        for mut scan in self.blend(&mask, &operands[0], &[identity]) {
+        let apply = |e: &mut Self, a: Val, b: Val| e.w.apply(combine, group.ty, &[a, b]);
+        let operands = self.blend(&mask, &operands[0], &[identity]);
+
+        // The total does not wait for the scans, which LLVM drops if the result goes unused.
+        let mut total = operands.iter().copied().reduce(|a, b| apply(self, a, b))?;
+        while total.ty.is_vector() {
+            let half = total.ty.lanes / 2;
+            let [low, high] = [0, half].map(|first| self.w.shuffle(total, total, first..first + half));
+            total = apply(self, low, high);
+        }
+        let mut old = self.update(op, sharing, group.ty, pointer, &[total]);
+        let mut seen = Chunks::new();
+        for mut scan in operands {
             for step in (0..width.ilog2()).map(|power| 1 << power) {
                 let before = shifted(self, scan, step);
-                scan = self.w.apply(combine, group.ty, &[scan, before]);
+                scan = apply(self, scan, before);
             }
-            let (within, carried) = (shifted(self, scan, 1), self.w.splat(total, width));
-            earlier.push(self.w.apply(combine, group.ty, &[carried, within]));
+            let (within, carried) = (shifted(self, scan, 1), self.w.splat(old, width));
+            seen.push(apply(self, carried, within));
             let last = self.w.extract(scan, width - 1);
-            total = self.w.apply(combine, group.ty, &[total, last]);
+            old = apply(self, old, last);
         }
-        let old = self.update(op, sharing, group.ty, pointer, &[total]);
-        let old = self.w.splat(old, width);
-        Some(self.map(&[&earlier], |e, earlier| e.w.apply(combine, group.ty, &[old, earlier[0]])))
+        Some(seen)
     }
 
     /// Gives the old value.

@@ -242,7 +242,7 @@ impl Emitter<'_> {
         }
     }
 
-    fn store_masked(&mut self, pointer: Val, value: Val, mask: Val, is_own: bool) {
+    pub(super) fn store_masked(&mut self, pointer: Val, value: Val, mask: Val, is_own: bool) {
         if mask.is_all_ones() {
             self.w.store(pointer, value);
         } else if is_own && self.target.isa != Isa::Avx512 {
