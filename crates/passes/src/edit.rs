@@ -27,16 +27,18 @@ pub(crate) fn incoming_edges(func: &Function, cfg: &Cfg) -> Groups<Block, EdgeRe
     Groups::new(func.blocks.len(), &pairs)
 }
 
-/// Leads edges that share a target through one new block.
+/// Leads edges that share a target through one new block. What they all pass alike needs no parameter, which
+/// would seem to vary where lanes meet.
 pub(crate) fn funnel(func: &mut Function, edges: &[EdgeRef]) -> Block {
     let target = edge(func, edges[0]).target;
     let block = func.add_block();
-    let args = if let &[only] = edges {
-        std::mem::take(&mut edge_mut(func, only).args)
-    } else {
-        let params = func.blocks[target].params.clone();
-        params.into_iter().map(|param| func.add_param(block, func.ty(param))).collect()
-    };
+    let mut args = edge(func, edges[0]).args.clone();
+    let differs = |index: usize| edges.iter().any(|&from| edge(func, from).args[index] != args[index]);
+    let differing: Vec<bool> = (0..args.len()).map(differs).collect();
+    for (arg, _) in args.iter_mut().zip(&differing).filter(|(_, differs)| **differs) {
+        *arg = func.add_param(block, func.ty(*arg));
+    }
+    edges.iter().for_each(|&from| retain_flagged(&mut edge_mut(func, from).args, differing.iter().copied()));
     func.blocks[block].terminator = Terminator::Jump(Edge { target, args });
     edges.iter().for_each(|&from| edge_mut(func, from).target = block);
     block

@@ -26,8 +26,10 @@ pub enum Effort {
     Quick,
     /// All but what multiplies the code, and with it the back end's time.
     Brisk,
+    /// As the next, but leaves the stages of a tree rolled.
+    Sparing,
     Full,
-    /// Also unrolls longer loops, and those with barriers.
+    /// Also unrolls longer loops, and any with barriers.
     Lavish,
 }
 
@@ -53,7 +55,7 @@ pub fn prepare(
         });
         functions = pipeline.inline(functions, Budget::generous, |func| pipeline.unroll(func))?;
     }
-    if effort >= Effort::Full
+    if effort > Effort::Brisk
         && let Some(entry) = functions.values_mut().next_back()
     {
         // Where even the global size is known, an argument is unknown because it keeps changing.
@@ -94,7 +96,7 @@ impl Pipeline<'_> {
     fn simplify(&self, func: &mut Function) {
         match self.effort {
             Effort::Quick => _ = simplify::once(func, self.known),
-            Effort::Brisk | Effort::Full | Effort::Lavish => simplify::thoroughly(func, self.known),
+            _ => simplify::thoroughly(func, self.known),
         }
     }
 

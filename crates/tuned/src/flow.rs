@@ -317,7 +317,7 @@ impl Emitter<'_> {
         let mut paths = Vec::new();
         let tests_agreement =
             waiting.is_empty() && matches!(self.entered, Active::All) && self.copy_budget > 0;
-        self.remarks.has_masked_branches |= self.linear(condition).is_none();
+        self.remarks.has_masked_branches = true;
         let linear = self.linear(condition).filter(|_| tests_agreement);
         if let Some(linear) = &linear {
             for (edge, negate) in edges.iter().zip([false, true]) {

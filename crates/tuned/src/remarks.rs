@@ -10,7 +10,7 @@ pub struct Remarks {
     pub scattered: BTreeSet<Span>,
     /// The tests of loops that some lanes leave before others.
     pub divergent_loops: BTreeSet<Span>,
-    /// Whether data, or the lowest bits of an index, decides some branch.
+    /// Whether lanes may part ways at some branch.
     pub has_masked_branches: bool,
     /// Whether [`Target::windows`](crate::Target::windows) could make a difference.
     pub could_use_windows: bool,

@@ -14,7 +14,9 @@ use rustc_hash::FxHashMap;
 
 use crate::crossing::{Cell, CellScope, Crossing};
 use crate::gangs::{self, Group, OpenLoop};
-use crate::{Declined, Outline, Plan, Shape, Shapes, Traversal, induction, liveness, normalise, spinning};
+use crate::{
+    Declined, Outline, Plan, Shape, Shapes, Traversal, guards, induction, liveness, normalise, spinning,
+};
 
 /// The set of phases that work-items wait for is one integer.
 const MAX_TRACKED_PHASES: usize = 63;
@@ -88,13 +90,15 @@ pub fn loop_over_groups(
     crossing.store_at_definitions(func, outline.order());
 
     let kernel = func.clone();
+    let reach = guards::reach(func, size);
     gangs::vacate_entry(func);
     let b = &mut Builder::at(func, Function::ENTRY);
     let (group, nest) = Group::open(b, plan, size);
     let next = crossing.add_cell(Type::I64, CellScope::Group, Shape::UNIFORM);
     let awaited = is_tracked.then(|| crossing.add_cell(Type::I32, CellScope::Gang, Shape::Varying));
     let entries: Vec<Block> = (0..=starts.len()).map(|_| b.func.add_block()).collect();
-    let phases = Phases { kernel: &kernel, plan, group, starts, entries, live, crossing, next, awaited };
+    let phases =
+        Phases { kernel: &kernel, plan, group, starts, entries, live, reach, crossing, next, awaited };
 
     let nobody = b.constant(Type::I64, 0);
     b.push(Op::CellSet(next), Type::Void, &[nobody]);
@@ -111,7 +115,7 @@ pub fn loop_over_groups(
     b.ret(&[]);
 
     let gangs =
-        if phases.starts.len() > 1 { phases.group.gang_counts(plan.gang).iter().product() } else { 1 };
+        if phases.starts.len() > 1 { phases.group.gang_counts(plan.gang, size).iter().product() } else { 1 };
     Ok((phases.crossing.cells, gangs))
 }
 
@@ -173,6 +177,8 @@ struct Phases<'a> {
     /// Where the group begins each phase, and lastly where it ends.
     entries: Vec<Block>,
     live: SecondaryMap<Block, Vec<Value>>,
+    /// Which work-items may run each block.
+    reach: SecondaryMap<Block, [u64; 3]>,
     crossing: Crossing,
     /// The cell for the group's next phase, or if work-items are tracked, for the set of those awaited.
     next: u32,
@@ -204,12 +210,34 @@ impl Phases<'_> {
         }
     }
 
+    /// The work-items for which a phase may do anything. The first stands for all in what the group shares.
+    fn reach_of(&self, start: Block) -> [u64; 3] {
+        if self.awaited.is_some() {
+            return self.group.size;
+        }
+        let matters = |&value: &Value| match self.kernel.values[value].op {
+            Op::CellSet(cell) => self.crossing.cells[cell as usize].scope == CellScope::Gang,
+            op => !op.is_pure(),
+        };
+        let (mut pending, mut seen, mut reach) = (vec![start], EntitySet::new(), [1; 3]);
+        while let Some(block) = pending.pop() {
+            let data = &self.kernel.blocks[block];
+            if data.insts.iter().any(matters) {
+                reach = [0, 1, 2].map(|dim| reach[dim].max(self.reach[block][dim]));
+            }
+            let targets = data.terminator.edges().iter().map(|edge| edge.target);
+            pending.extend(targets.filter(|target| !self.starts.contains(target) && seen.insert(*target)));
+        }
+        reach
+    }
+
     fn build(&self, b: &mut Builder, phase: usize, scheduler: Option<Block>) {
         let start = self.starts[phase];
         // Shared cells are read before the first gang can write their next values.
         let before_gangs = self.entries[phase];
         b.block = before_gangs;
-        let (ids, nest) = self.group.open_gangs(b, self.plan.gang, self.starts.len() > 1);
+        let (ids, nest) =
+            self.group.open_gangs(b, self.plan.gang, self.reach_of(start), self.starts.len() > 1);
         let (prologue, done) = (b.func.add_block(), b.func.add_block());
         let mut takes_part = ids.is_occupied;
         if let Some(awaited) = self.awaited.filter(|_| phase > 0) {

@@ -140,17 +140,19 @@ impl Chooser<'_> {
         let (along, across, profile) = &directions[0];
         let (scalar, scatters) = (self.layout(*along, *across, 1, 1), profile.scatters());
         let lanes = self.lanes(profile).min(most_lanes);
-        let has_packs = 8.0 * profile.to_vectors > profile.work;
-        let fewest_lanes =
-            if profile.is_wide() || has_packs { self.machine.lanes / 2 } else { self.machine.lanes }
-                .max(NARROWEST);
+        let fewest_lanes = if profile.is_wide() || profile.has_packs() {
+            self.machine.lanes / 2
+        } else {
+            self.machine.lanes
+        }
+        .max(NARROWEST);
         let layout =
             |lanes: u32, rows| self.layout(*along, *across, lanes.clamp(fewest_lanes, most_lanes), rows);
         // Rows that share their loads need registers only for their sums.
         let shares_rows = 8.0 * profile.shared_by_rows > profile.work;
         let mut layouts = if shares_rows && lanes >= 4 * self.machine.lanes {
             vec![layout(8 * self.machine.lanes, 4), layout(8 * self.machine.lanes, 2)]
-        } else if shares_rows && has_packs && lanes > self.machine.lanes {
+        } else if shares_rows && profile.has_packs() && lanes > self.machine.lanes {
             vec![layout(lanes, 2), layout(lanes, 1)]
         } else {
             vec![layout(lanes, 1)]
@@ -244,6 +246,9 @@ impl Chooser<'_> {
         };
         // Some spills cost less than the latency that they hide.
         let by_pressure = (1.4 * registers).max((1.4 * to_hide_latency).min(4.0 * registers)) as u32;
+        // A pack's loads go straight into its arithmetic, which leaves nothing to hide a spill behind.
+        let by_pressure =
+            if profile.has_packs() && profile.has_loop { registers as u32 } else { by_pressure };
         let is_steady = profile.has_loop && !profile.has_divergent_loop;
         let by_pressure =
             if is_steady && to_hide_latency.min(registers) >= 7.0 { 8 } else { by_pressure.min(4) };

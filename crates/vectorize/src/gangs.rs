@@ -180,7 +180,7 @@ pub struct Group {
     id: [Value; 3],
     /// The global id of its first work-item.
     origin: [Value; 3],
-    size: [u64; 3],
+    pub size: [u64; 3],
 }
 
 impl Group {
@@ -201,27 +201,35 @@ impl Group {
         (group, nest)
     }
 
-    /// How many gangs lie along each dimension.
-    pub fn gang_counts(&self, gang: GangLayout) -> [u64; 3] {
+    /// How many gangs along each dimension it takes to cover so many of the first work-items.
+    pub fn gang_counts(&self, gang: GangLayout, reach: [u64; 3]) -> [u64; 3] {
+        let last = (0..3).rfold(0, |id, dim| id * self.size[dim] + reach[dim] - 1);
         match gang {
-            GangLayout::Tile { .. } => [0, 1, 2].map(|dim| self.size[dim].div_ceil(gang.extent()[dim])),
-            GangLayout::Linear { lanes } => [self.size.iter().product::<u64>().div_ceil(lanes.into()), 1, 1],
+            GangLayout::Tile { .. } => [0, 1, 2].map(|dim| reach[dim].div_ceil(gang.extent()[dim])),
+            GangLayout::Linear { lanes } => [last / u64::from(lanes) + 1, 1, 1],
         }
     }
 
-    /// Opens the loops over the group's gangs. Unless `keep_apart`, they share one gang's memory.
-    pub fn open_gangs(&self, b: &mut Builder, gang: GangLayout, keep_apart: bool) -> (Ids, Vec<OpenLoop>) {
+    /// Opens the loops over the gangs that hold the work-items within `reach`. Unless `keep_apart`, they share
+    /// one gang's memory.
+    pub fn open_gangs(
+        &self,
+        b: &mut Builder,
+        gang: GangLayout,
+        reach: [u64; 3],
+        keep_apart: bool,
+    ) -> (Ids, Vec<OpenLoop>) {
         let zero = b.constant(Type::I64, 0);
         let (mut nest, mut gang_index) = (Vec::new(), zero);
         let (mut first, mut local) = ([zero; 3], [zero; 3]);
         for dim in gang.nesting() {
             let index = usize::from(dim);
-            let count = self.gang_counts(gang)[index];
+            let count = self.gang_counts(gang, reach)[index];
+            gang_index = b.binary_const(BinaryOp::Mul, gang_index, self.gang_counts(gang, self.size)[index]);
             if count > 1 {
                 let end = b.constant(Type::I64, count);
                 let gangs = OpenLoop::new(b, zero, end, 1);
-                let earlier = b.binary_const(BinaryOp::Mul, gang_index, count);
-                gang_index = b.binary(BinaryOp::Add, earlier, gangs.counter);
+                gang_index = b.binary(BinaryOp::Add, gang_index, gangs.counter);
                 first[index] = b.binary_const(BinaryOp::Mul, gangs.counter, gang.extent()[index]);
                 nest.push(gangs);
             }

@@ -6,7 +6,7 @@ use ferrocl_ir::{BinaryOp, Block, Function, Inst, Op, Program, Query, Space, Typ
 
 use rustc_hash::FxHashMap;
 
-use crate::{Machine, Outline, Shape, Shapes, leader, spinning};
+use crate::{Machine, Outline, Shape, Shapes, guards, spinning};
 
 /// Counts are weighted by how often each instruction is likely to run.
 #[derive(Clone, Debug, Default)]
@@ -60,6 +60,10 @@ impl Profile {
 
     pub fn scatters(&self) -> bool {
         16.0 * self.scattered > self.work
+    }
+
+    pub fn has_packs(&self) -> bool {
+        8.0 * self.to_vectors > self.work
     }
 
     pub fn is_wide(&self) -> bool {
@@ -188,7 +192,7 @@ impl Demands {
 fn has_busy_atomics(program: &Program, local_size: Option<[u64; 3]>) -> bool {
     program.functions.values().any(|func| {
         let is_shared = |&value: &Value| matches!(func.values[value].op, Op::Atomic(_, Space::Global));
-        let alone = LazyCell::new(|| local_size.map(|size| leader::blocks(func, size)).unwrap_or_default());
+        let alone = LazyCell::new(|| guards::leaders_blocks(func, local_size));
         func.blocks.iter().any(|(block, data)| data.insts.iter().any(is_shared) && !alone.contains(block))
     })
 }

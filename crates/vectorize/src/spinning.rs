@@ -8,7 +8,7 @@ use ferrocl_ir::{
 };
 use rustc_hash::FxHashMap;
 
-use crate::{Outline, leader};
+use crate::{Outline, guards};
 
 fn used_values(func: &Function) -> impl Iterator<Item = Value> {
     func.blocks.keys().flat_map(|block| func.uses(block))
@@ -46,8 +46,7 @@ pub fn has_polls(program: &Program) -> bool {
 /// scan. Its gang then holds no other group, and even scalar code runs it before the rest of its own.
 pub fn may_spin(program: &Program, local_size: Option<[u64; 3]>) -> bool {
     let local_size = local_size.filter(|_| program.any_op(|op| op == Op::Barrier));
-    let alone =
-        local_size.map(|size| leader::blocks(&program.functions[program.entry()], size)).unwrap_or_default();
+    let alone = guards::leaders_blocks(&program.functions[program.entry()], local_size);
     let counts = |id: FuncId, outline: &Outline, this: Loop| {
         id != program.entry() || !alone.contains(outline.loops.header(this))
     };

@@ -157,3 +157,20 @@ kernel void changing_blocks(global int *data) {
         barrier(CLK_GLOBAL_MEM_FENCE);
     }
 }
+
+// Phases that only the first few work-items take part in, between some that all do.
+// run: kernel=shrinking global=128,4 local=64,4 out:int[512]
+// expect: 2056 _*62 2119 _*64 6152 _*62 6215 _*64 10248 _*62 10311 _*64 14344 _*62 14407 _*64
+kernel void shrinking(global int *out) {
+    local int sums[4][64];
+    int x = get_local_id(0), y = get_local_id(1), kept = out[y * 128 + get_global_id(0)] + x;
+    sums[y][x] = x + 64 * y;
+    for (int span = 1; span < 64; span *= 2) {
+        barrier(CLK_LOCAL_MEM_FENCE);
+        if (2 * span * x < 64) sums[y][2 * span * x] += sums[y][2 * span * x + span];
+    }
+    barrier(CLK_LOCAL_MEM_FENCE);
+    if (x == 40 && y < 2) sums[y][1] = kept;
+    barrier(CLK_LOCAL_MEM_FENCE);
+    out[y * 128 + get_global_id(0)] = sums[y][0] + kept + sums[y / 2][1];
+}

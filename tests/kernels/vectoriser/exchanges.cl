@@ -106,3 +106,17 @@ kernel void watched_together(global int *next, volatile global int *done) {
     } while (count < own);
     done[own] = 1;
 }
+
+// Rows update the same run of counters, and some lanes leave theirs alone.
+// run: kernel=runs global=32,4 local=32,4 out:int[32] out:int[32]
+// expect: 10*32 0 3 0 3 0 3 0 3 0 3 0 3 0 3 0 3 0 3 0 3 0 3 0 3 0 3 0 3 0 3 0 3
+kernel void runs(global int *sums, global int *most) {
+    local int own[32];
+    int x = get_local_id(0), y = get_local_id(1);
+    if (y == 0) own[x] = 0;
+    barrier(CLK_LOCAL_MEM_FENCE);
+    atomic_add(own + x, y + 1);
+    if (x % 2) atomic_max(most + x, y);
+    barrier(CLK_LOCAL_MEM_FENCE);
+    if (y == 3) atomic_add(sums + x, own[x]);
+}

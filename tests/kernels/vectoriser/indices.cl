@@ -124,3 +124,11 @@ kernel void recombined(global const int *a, global const int *b, global int *out
     int i = get_global_id(0), x = a[i], y = b[i];
     out[i] = (uint)(x / y * y + x % y) + ((uint)x % y + y * ((uint)x / y));
 }
+
+// A signed remainder is linear on either side of zero, and across it.
+// run: kernel=wrapped global=256 int[199]=step:1 int=100 int=150 out:int[256]
+// expect: 49 _*48 98 99 0 _*97 98 99 100 _*97 198 99 _*5
+kernel void wrapped(global const int *in, int size, int shift, global int *out) {
+    int x = get_global_id(0);
+    out[x] = in[(x - shift) % size + 99];
+}

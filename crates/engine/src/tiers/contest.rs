@@ -164,6 +164,10 @@ impl Contest {
             if has_won {
                 (self.best, self.recipes[0]) = (tuned.code.clone(), self.recipes[1].clone());
             }
+            if has_won && matches!(self.tried.last(), Some(Idea::Tweak(tweak)) if tweak.reshapes()) {
+                let (rank, tweaks) = &self.recipes[0];
+                self.tried = tweaks.iter().copied().map(Idea::Tweak).chain([Idea::Rank(*rank)]).collect();
+            }
             if has_won || self.tried.len() == 1 {
                 self.agenda =
                     tuned.ideas.iter().rev().copied().filter(|idea| !self.tried.contains(idea)).collect();

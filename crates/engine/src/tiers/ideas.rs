@@ -11,6 +11,8 @@ use super::order::{Idea, Order, Tweak};
 
 /// In instructions. A larger program is slow to compile, and unrolling it further would overflow the caches.
 const MAX_UNROLLED: usize = 3000;
+/// A smaller program loses nothing by being unrolled.
+const MIN_UNROLLED: usize = 300;
 
 /// An order, and what was made for it.
 pub(super) struct Attempt<'a> {
@@ -29,15 +31,10 @@ impl Attempt<'_> {
         let tweak = |tweak, applies: bool| applies.then_some(Idea::Tweak(tweak));
         let mut ranks = self.neighbours(proposals);
         let (is_vector, has_wide_rows) = (plan.gang.lanes() > 1, plan.gang.columns() > isa.lanes());
-        let has_hints = self
-            .module
-            .functions
-            .values()
-            .flat_map(|func| func.blocks.values())
-            .any(|block| block.unroll_hint);
         let size = self.program.ops().count();
         let early = [
-            self.rewrite(Tweak::IgnoreUnrollHints, has_hints, |new| 3 * new < 2 * size),
+            self.rewrite(Tweak::UnrollLess, size > MIN_UNROLLED, |new| 3 * new < 2 * size),
+            self.rewrite(Tweak::UnrollMore, size < MAX_UNROLLED, |new| new != size && new < MAX_UNROLLED),
             tweak(Tweak::Planes, is_vector && has_planes(self.program)),
             tweak(Tweak::Tally, output.has_tallies),
             tweak(
@@ -50,7 +47,6 @@ impl Attempt<'_> {
             ranks.next(),
             self.rewrite(Tweak::Flatten, output.remarks.has_masked_branches, |new| new != size),
             tweak(Tweak::Windows, output.remarks.could_use_windows),
-            self.rewrite(Tweak::UnrollMore, size < MAX_UNROLLED, |new| new != size && new < MAX_UNROLLED),
             ranks.next(),
             tweak(Tweak::Stream, output.has_large_output && !is_light),
         ];

@@ -78,13 +78,14 @@ pub(crate) fn job(request: &[u8], toolchain: &Toolchain) -> Result<Source, Strin
 
 pub(super) fn optimise(module: &Module, order: &Order) -> Result<Program, ferrocl_passes::Error> {
     let (mut module, has) = (Cow::Borrowed(module), |tweak| order.tweaks.contains(&tweak));
-    if has(Tweak::IgnoreUnrollHints) {
+    if has(Tweak::UnrollLess) {
         // Built-in functions, which have no positions, keep theirs.
         let own = module.to_mut().functions.values_mut().filter(|func| func.span != Span::NONE);
         own.flat_map(|func| func.blocks.values_mut()).for_each(|block| block.unroll_hint = false);
     }
     let effort = match order.setting.is_urgent {
         true => Effort::Brisk,
+        false if has(Tweak::UnrollLess) => Effort::Sparing,
         false if has(Tweak::UnrollMore) => Effort::Lavish,
         false => Effort::Full,
     };

@@ -36,9 +36,16 @@ pub(super) enum Tweak {
     Prefetch,
     Planes,
     Solo,
-    IgnoreUnrollHints,
+    UnrollLess,
     UnrollMore,
     Flatten,
+}
+
+impl Tweak {
+    /// Whether the program changes so much that other ideas deserve a second trial.
+    pub fn reshapes(self) -> bool {
+        matches!(self, Tweak::UnrollLess | Tweak::UnrollMore | Tweak::Flatten)
+    }
 }
 
 /// A change to an order.

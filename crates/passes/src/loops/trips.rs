@@ -1,17 +1,15 @@
 //! Finds how often a loop runs by running it, on just the values that are constant.
 
 use ferrocl_ir::analysis::Loop;
-use ferrocl_ir::{BinaryOp, Block, Edge, EntitySet, Function, Op, Query, Type, Value, evaluate};
+use ferrocl_ir::{Block, Edge, EntitySet, Function, Type, Value};
 use rustc_hash::FxHashMap;
-use smallvec::SmallVec;
 
 use super::Nest;
 use crate::edit::edge;
+use crate::local_ids::{evaluate_in_part, for_local_ids};
 
 /// An instruction that will run once for the whole launch counts for so much less than any other.
 const SHARED_DISCOUNT: usize = 8;
-/// In instructions, from a local id to where a loop starts.
-const MAX_DEPTH: u32 = 6;
 
 #[derive(Clone, Copy)]
 pub(super) struct Trips {
@@ -51,25 +49,11 @@ pub(super) fn of_first_work_item(func: &Function, nest: &Nest, this: Loop, most:
     let (mut run, entry) = (Run::default(), edge(func, (nest.preheader(this), 0)));
     let starts = entry.args.iter().filter(|&&start| func.as_constant(start).is_none());
     run.values
-        .extend(starts.filter_map(|&start| Some((start, Some(in_first_work_item(func, start, MAX_DEPTH)?)))));
+        .extend(starts.filter_map(|&start| Some((start, Some(for_local_ids(func, start, [Some(0); 3])?)))));
     let limits = Trips { count: most + 1, size: usize::MAX };
     (!run.values.is_empty())
         .then(|| run.count(func, nest, this, &EntitySet::new(), &limits))?
         .map(|trips| trips.count)
-}
-
-fn in_first_work_item(func: &Function, value: Value, depth: u32) -> Option<u64> {
-    let inst = &func.values[value];
-    match inst.op {
-        Op::Const(bits) => Some(bits),
-        Op::WorkItem(Query::LocalId, _) => Some(0),
-        Op::Binary(BinaryOp::Add | BinaryOp::Mul | BinaryOp::Shl) | Op::Cast(_) => {
-            let operand = |&arg: &Value| in_first_work_item(func, arg, depth.checked_sub(1)?);
-            let operands: SmallVec<u64, 4> = inst.args.iter().map(operand).collect::<Option<_>>()?;
-            evaluate(inst.op, inst.ty, func.ty(inst.args[0]), &operands)
-        }
-        _ => None,
-    }
 }
 
 impl Run {
@@ -97,7 +81,7 @@ impl Run {
                     data.params.iter().zip(args).map(|(&p, bits)| (p, bits.filter(|_| !is_inner_header))),
                 );
                 for &value in &data.insts {
-                    let bits = self.evaluate(func, value);
+                    let bits = evaluate_in_part(func, &func.values[value], |arg| self.bits(func, arg));
                     if bits.is_none() && func.ty(value) != Type::Ptr {
                         shared_size += usize::from(shared.contains(value));
                         trips.size +=
@@ -126,19 +110,5 @@ impl Run {
         let args: Vec<_> = edge.args.iter().map(|&arg| self.bits(func, arg)).collect();
         let agreed = self.arrivals.entry(edge.target).or_insert_with(|| args.clone());
         agreed.iter_mut().zip(args).filter(|(old, new)| *old != new).for_each(|(old, _)| *old = None);
-    }
-
-    fn evaluate(&self, func: &Function, value: Value) -> Option<u64> {
-        let inst = &func.values[value];
-        let operands: SmallVec<Option<u64>, 4> = inst.args.iter().map(|&arg| self.bits(func, arg)).collect();
-        match (inst.op, &operands[..]) {
-            (Op::Binary(BinaryOp::And), [Some(0), _] | [_, Some(0)]) => Some(0),
-            (Op::Binary(BinaryOp::Or), [Some(1), _] | [_, Some(1)]) if inst.ty == Type::Bool => Some(1),
-            (Op::Select, &[Some(0), _, chosen] | &[Some(_), chosen, _]) => chosen,
-            _ => {
-                let operands: SmallVec<u64, 4> = operands.into_iter().collect::<Option<_>>()?;
-                evaluate(inst.op, inst.ty, func.ty(*inst.args.first()?), &operands)
-            }
-        }
     }
 }

@@ -6,7 +6,7 @@
 use std::iter::successors;
 
 use ferrocl_ir::analysis::Loop;
-use ferrocl_ir::{Block, EntitySet, Function, Op, SecondaryMap, Slot, Space, Type, Value};
+use ferrocl_ir::{BinaryOp, Block, EntitySet, Function, Op, SecondaryMap, Slot, Space, Type, Value};
 
 use super::Nest;
 use super::close::closed;
@@ -18,6 +18,8 @@ const SMALL: Trips = Trips { count: 33, size: 256 };
 /// For a loop that the source asks to unroll, or that keeps a private array in memory.
 const WANTED: Trips = Trips { count: 257, size: 12_000 };
 const WANTED_BRISKLY: Trips = Trips { count: 33, size: 1_000 };
+/// For a loop whose weights, from a constant table, become constants.
+const WITH_TABLE: Trips = Trips { size: 700, ..SMALL };
 const LAVISH: Trips = Trips { count: 17, size: 2_500 };
 /// For a loop that a group's work-items share out, as when they fill a tile.
 const SHARED_OUT: Trips = Trips { count: 4, size: 400 };
@@ -62,8 +64,8 @@ fn plan(func: &Function, nest: &Nest, effort: Effort) -> Vec<(Block, usize)> {
     }
     let counted = counted_values(func, nest);
     let (wanted, shared) = match effort {
-        Effort::Full | Effort::Lavish => (WANTED, shared_values(func, nest, &counted)),
         Effort::Brisk | Effort::Quick => (WANTED_BRISKLY, EntitySet::new()),
+        _ => (WANTED, shared_values(func, nest, &counted)),
     };
     let indexing = loops_that_index_slots(func, nest, &counted);
     let mut room = MAX_FUNCTION_SIZE.saturating_sub(size(func));
@@ -79,15 +81,22 @@ fn plan(func: &Function, nest: &Nest, effort: Effort) -> Vec<(Block, usize)> {
             func.blocks[header].unroll_hint && !accesses_conditionally(func, nest, &counted, this);
         let is_wanted = is_hinted || indexing.contains(this);
         // Each barrier and each inner loop costs the vectoriser far more than its instructions.
-        let is_plain = nest.loops.is_innermost(this)
-            && nest
-                .instructions(func, this)
-                .all(|value| !matches!(func.values[value].op, Op::Barrier | Op::Call(_)));
+        let ops = || nest.instructions(func, this).map(|value| func.values[value].op);
+        let (barriers, is_innermost) =
+            (ops().filter(|&op| op == Op::Barrier).count(), nest.loops.is_innermost(this));
+        let is_plain = is_innermost && barriers == 0 && !ops().any(|op| matches!(op, Op::Call(_)));
         let is_sure = nest.loops.exits(this, func).all(|(exit, _)| has_counted_test(func, &counted, exit));
         let body = nest.instructions(func, this).count() + nest.loops.blocks(this).len();
+        let is_tree = is_sure && barriers > 0 && has_span(func, nest, this);
+        let is_known_load = |value| counted.contains(value) && matches!(func.values[value].op, Op::Load(_));
+        let reads_table = || nest.instructions(func, this).any(is_known_load);
         let limits = match (is_wanted, is_plain) {
             (true, _) => wanted,
             (false, _) if is_sure && effort == Effort::Lavish => LAVISH,
+            (false, false) if is_tree && effort == Effort::Full => LAVISH,
+            // The later stages of a reduction are one gang's work, and compile sooner than its loop would.
+            (false, false) if is_tree && effort == Effort::Brisk && barriers == 1 && is_innermost => SMALL,
+            (false, true) if is_sure && effort > Effort::Brisk && reads_table() => WITH_TABLE,
             (false, true) if is_sure => SMALL,
             (false, true) => UNSURE,
             (false, false) => Trips { count: 2, size: SMALL.size.max(body + body / 8) },
@@ -96,7 +105,7 @@ fn plan(func: &Function, nest: &Nest, effort: Effort) -> Vec<(Block, usize)> {
         let by_constants = || Some(trips::count(func, nest, this, &shared, &limits)?.count);
         let by_local_id = || {
             let most = SHARED_OUT.count.min(SHARED_OUT.size.min(room) / body);
-            let count = (is_plain && effort >= Effort::Full)
+            let count = (is_plain && effort > Effort::Brisk)
                 .then(|| trips::of_first_work_item(func, nest, this, most));
             // What is left of such a loop seems to have one round, if folding has not removed it.
             count?.filter(|&count| count > 1)
@@ -108,6 +117,18 @@ fn plan(func: &Function, nest: &Nest, effort: Effort) -> Vec<(Block, usize)> {
         }
     }
     plans
+}
+
+/// Whether a span halves or doubles in each round, as it does between the barriers of a reduction, a scan or a transform.
+/// Once that is a constant, so are the masks and shuffles of each stage.
+fn has_span(func: &Function, nest: &Nest, this: Loop) -> bool {
+    use BinaryOp::{AShr, LShr, SDiv, Shl};
+    let (params, [_, back]) = (&func.blocks[nest.loops.header(this)].params, nest.ways_in(func, this));
+    let is_span = |(&param, &next): (&Value, &Value)| {
+        matches!(func.values[next].op, Op::Binary(Shl | LShr | AShr | SDiv))
+            && func.values[next].args[0] == param
+    };
+    params.iter().zip(&edge(func, back).args).any(is_span)
 }
 
 /// Whether data decides which accesses a round makes. Copies of such a round share nothing, unless barriers part them.

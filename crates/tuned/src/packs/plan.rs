@@ -35,6 +35,8 @@ struct Planner<'a> {
     records: Records,
     /// The block of each parameter and instruction, and its place there.
     homes: SecondaryMap<Value, Option<(Block, usize)>>,
+    /// The length of the longest chain of arithmetic that ends in each value.
+    depths: SecondaryMap<Value, u32>,
     /// The instructions that use each value, and the parameters that it is passed to.
     users: SecondaryMap<Value, Vec<Value>>,
     /// What branches test and the function returns.
@@ -77,11 +79,15 @@ impl<'a> Planner<'a> {
     fn new(emitter: &'a Emitter, records: Records) -> Self {
         let (func, mut homes, mut users) =
             (emitter.func, SecondaryMap::new(), SecondaryMap::<_, Vec<_>>::new());
-        let mut tested = EntitySet::new();
+        let (mut tested, mut depths) = (EntitySet::new(), SecondaryMap::new());
         for &block in emitter.gang.outline.order() {
             let data = &func.blocks[block];
             for (place, &value) in data.params.iter().chain(&data.insts).enumerate() {
                 homes[value] = Some((block, place));
+                if func.values[value].op.is_pure() {
+                    depths[value] =
+                        func.values[value].args.iter().map(|&arg| depths[arg] + 1).max().unwrap_or(0);
+                }
                 func.values[value]
                     .args
                     .iter()
@@ -91,7 +97,7 @@ impl<'a> Planner<'a> {
             tested.extend(data.terminator.operands().iter().copied());
         }
         let (stores, kinds, members) = Default::default();
-        Planner { emitter, records, homes, users, tested, stores, kinds, members }
+        Planner { emitter, records, homes, depths, users, tested, stores, kinds, members }
     }
 
     /// The values that a record's accesses load or store.
@@ -112,12 +118,12 @@ impl<'a> Planner<'a> {
             return Kind::Repeated;
         }
         let block = |value: Value| self.homes[value].map(|(block, _)| block);
+        // Overlapping records share some of their work. The steps of one running sum only seem to.
+        let may_be_shared =
+            first.op != Op::Param && list.iter().all(|&value| self.depths[value] == self.depths[list[0]]);
         let is_alike = |(index, &value): (usize, &Value)| {
             let (inst, from) =
                 (&e.func.values[value], |inst: &Inst| inst.args.first().map(|&arg| e.func.ty(arg)));
-            // Overlapping records share loads and conversions. A sum that is in two packs is worked out twice.
-            let may_be_shared = inst.op != Op::Param
-                && inst.args.iter().filter(|&&arg| e.shape(arg) == Shape::Varying).count() <= 1;
             (inst.op, inst.ty, from(inst), block(value)) == (first.op, first.ty, from(first), block(list[0]))
                 && e.shape(value) == Shape::Varying
                 && !list[..index].contains(&value)
@@ -167,7 +173,9 @@ impl<'a> Planner<'a> {
 
     fn grow(&mut self, seed: Members) {
         let mut pending = vec![seed];
-        while let Some(list) = pending.pop() {
+        while self.kinds.len() < self.emitter.func.values.len()
+            && let Some(list) = pending.pop()
+        {
             let kind = self.kind(&list);
             if matches!(kind, Kind::Loads | Kind::Params | Kind::Arithmetic)
                 && self.kinds.insert(list.clone(), kind).is_none()
