@@ -26,7 +26,7 @@ pub enum Effort {
     Quick,
     /// All but what multiplies the code, and with it the back end's time.
     Brisk,
-    /// As the next, but leaves the stages of a tree rolled.
+    /// As the next, but leaves trees and long loops rolled.
     Sparing,
     Full,
     /// Also unrolls longer loops, and any with barriers.

@@ -320,11 +320,8 @@ impl Emitter<'_> {
         self.remarks.has_masked_branches = true;
         let linear = self.linear(condition).filter(|_| tests_agreement);
         if let Some(linear) = &linear {
-            for (edge, negate) in edges.iter().zip([false, true]) {
-                let rows =
-                    self.map(&[&linear.bases], |e, holds| if negate { e.w.not(holds[0]) } else { holds[0] });
-                let rows = self.w.all(&rows);
-                let agree = self.w.and(linear.guard, rows);
+            for (edge, holds) in edges.iter().zip([true, false]) {
+                let agree = self.verdict(linear, holds);
                 paths.push(self.send_all_if(agree, Odds::Usually, edge));
             }
         }

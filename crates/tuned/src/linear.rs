@@ -67,6 +67,9 @@ pub struct Linear {
     pub guard: Val,
     /// Whether the guard fails in ordinary runs, as at the edge of an image, and not only on overflow.
     pub is_fragile: bool,
+    /// For a condition, scalar booleans that are cheaper than the guard, and tell that it fails in every lane
+    /// or holds in every lane.
+    verdicts: Option<[Val; 2]>,
     /// How many low bits of the bases are known to be zero.
     zeros: u32,
     depth: u32,
@@ -76,7 +79,7 @@ impl Linear {
     pub fn exact(bases: Chunks, pattern: Pattern) -> Linear {
         let zeros =
             bases.iter().map(|base| base.known.map_or(0, u64::trailing_zeros)).fold(u64::BITS, u32::min);
-        Linear { bases, pattern, guard: Val::TRUE, is_fragile: false, zeros, depth: 0 }
+        Linear { bases, pattern, guard: Val::TRUE, is_fragile: false, verdicts: None, zeros, depth: 0 }
     }
 
     pub fn uniform(value: Val) -> Linear {
@@ -130,6 +133,11 @@ impl Emitter<'_> {
         if depth > MAX_DEPTH {
             return None;
         }
+        if let (Op::Select, [_, yes, no]) = (inst.op, &operands[..])
+            && yes.pattern != no.pattern
+        {
+            return Some(Linear { depth, ..self.pick(inst, &operands) });
+        }
         let mut result = match operands.iter().all(|operand| operand.pattern.is_zero()) {
             true => self.on_bases(inst, &operands, Pattern::default()),
             false => self.across_columns(inst, &operands)?,
@@ -137,11 +145,38 @@ impl Emitter<'_> {
         for operand in &operands {
             result.guard = self.w.and(result.guard, operand.guard);
             result.is_fragile |= operand.is_fragile;
+            result.verdicts =
+                result.verdicts.map(|verdicts| verdicts.map(|each| self.w.and(each, operand.guard)));
+        }
+        if operands.iter().any(|operand| operand.verdicts.is_some()) {
+            result.verdicts = self.joint_verdicts(inst, &operands);
         }
         if self.shape(value).is_uniform_in_rows() {
             result.zeros = result.zeros.max(self.gang.ranges.trailing_zeros(self.func, value));
         }
         Some(Linear { depth, ..result })
+    }
+
+    /// A scalar boolean that is true only if a condition comes out as `holds` in every lane.
+    pub fn verdict(&mut self, condition: &Linear, holds: bool) -> Val {
+        condition.verdicts.map(|verdicts| verdicts[usize::from(holds)]).unwrap_or_else(|| {
+            let rows =
+                self.in_every_row(&[&condition.bases], |e, row| if holds { row[0] } else { e.w.not(row[0]) });
+            self.w.and(condition.guard, rows)
+        })
+    }
+
+    /// One term can decide a conjunction, even if the lanes disagree on the other.
+    fn joint_verdicts(&mut self, inst: &Inst, operands: &[Linear]) -> Option<[Val; 2]> {
+        let joins = match inst.op {
+            Op::Binary(BinaryOp::And) => ["or", "and"],
+            Op::Binary(BinaryOp::Or) => ["and", "or"],
+            _ => return None,
+        };
+        Some([false, true].map(|holds| {
+            let [a, b] = [0, 1].map(|side| self.verdict(&operands[side], holds));
+            self.w.binary(joins[usize::from(holds)], a, b)
+        }))
     }
 
     /// The form of a strided value whose bases come from outside, such as a parameter.
@@ -203,7 +238,7 @@ impl Emitter<'_> {
                     self.stays_in_type(inst.args[0], a, a.pattern.range(), cast == Cast::SignExtend)?;
                 return Some(Linear { guard, ..self.on_bases(inst, operands, a.pattern.clone()) });
             }
-            Op::Select => return self.pick(inst, operands),
+            Op::Select => operands[1].pattern.clone(),
             Op::IntCompare(condition) => {
                 return self.compare(condition, [inst.args[0], inst.args[1]], [a, b]);
             }
@@ -307,8 +342,12 @@ impl Emitter<'_> {
                 self.in_every_row(&[&always, &ever], |e, results| e.w.compare("eq", results[0], results[1]))
             }
         };
+        let verdicts = [(&ever, false), (&always, true)].map(|(rows, holds)| {
+            self.verdict(&Linear { guard, ..Linear::exact(rows.clone(), Pattern::default()) }, holds)
+        });
         guard = self.w.and(guard, agree);
-        Some(Linear { guard, ..Linear::exact(always, Pattern::default()) }.fragile())
+        let verdicts = (!agree.is_all_ones()).then_some(verdicts);
+        Some(Linear { guard, verdicts, ..Linear::exact(always, Pattern::default()) }.fragile())
     }
 
     /// Columns that keep their distance all compare as their bases do.
@@ -346,22 +385,15 @@ impl Emitter<'_> {
     }
 
     /// Where the arms differ in pattern, supposes that the usual one is taken, or else the one that rises.
-    fn pick(&mut self, inst: &Inst, operands: &[Linear]) -> Option<Linear> {
-        let [condition, yes, no] = operands else { return None };
-        if yes.pattern == no.pattern {
-            return Some(self.on_bases(inst, operands, yes.pattern.clone()));
-        }
+    fn pick(&mut self, inst: &Inst, operands: &[Linear]) -> Linear {
+        let [condition, yes, no] = [0, 1, 2].map(|index| &operands[index]);
         let takes_yes = self.usually_holds(inst.args[0]).unwrap_or(
             yes.pattern.range().high >= no.pattern.range().high && !yes.pattern.is_zero()
                 || no.pattern.is_zero(),
         );
-        let guard =
-            self.in_every_row(
-                &[&condition.bases],
-                |e, holds| if takes_yes { holds[0] } else { e.w.not(holds[0]) },
-            );
-        let taken = if takes_yes { yes } else { no };
-        Some(Linear { guard, ..Linear::exact(taken.bases.clone(), taken.pattern.clone()) }.fragile())
+        let (is_taken, taken) = (self.verdict(condition, takes_yes), if takes_yes { yes } else { no });
+        let guard = self.w.and(is_taken, taken.guard);
+        Linear { guard, ..Linear::exact(taken.bases.clone(), taken.pattern.clone()) }.fragile()
     }
 
     /// Whether the bases are multiples of a power of two.

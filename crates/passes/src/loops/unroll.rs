@@ -64,8 +64,8 @@ fn plan(func: &Function, nest: &Nest, effort: Effort) -> Vec<(Block, usize)> {
     }
     let counted = counted_values(func, nest);
     let (wanted, shared) = match effort {
-        Effort::Brisk | Effort::Quick => (WANTED_BRISKLY, EntitySet::new()),
-        _ => (WANTED, shared_values(func, nest, &counted)),
+        Effort::Quick | Effort::Brisk | Effort::Sparing => (WANTED_BRISKLY, EntitySet::new()),
+        Effort::Full | Effort::Lavish => (WANTED, shared_values(func, nest, &counted)),
     };
     let indexing = loops_that_index_slots(func, nest, &counted);
     let mut room = MAX_FUNCTION_SIZE.saturating_sub(size(func));
