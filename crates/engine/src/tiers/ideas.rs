@@ -1,5 +1,7 @@
 //! What might give faster code than an order has.
 
+use std::ops::Range;
+
 use ferrocl_abi::GangLayout;
 use ferrocl_ir::{Module, Program};
 use ferrocl_passes::has_planes;
@@ -11,8 +13,8 @@ use super::order::{Idea, Order, Tweak};
 
 /// In instructions. A larger program is slow to compile, and unrolling it further would overflow the caches.
 const MAX_UNROLLED: usize = 3000;
-/// A smaller program loses nothing by being unrolled.
-const MIN_UNROLLED: usize = 300;
+/// A smaller program loses nothing by being unrolled, and a larger one cannot afford another compile.
+const REWRITTEN: Range<usize> = 300..20_000;
 
 /// An order, and what was made for it.
 pub(super) struct Attempt<'a> {
@@ -32,8 +34,10 @@ impl Attempt<'_> {
         let mut ranks = self.neighbours(proposals);
         let (is_vector, has_wide_rows) = (plan.gang.lanes() > 1, plan.gang.columns() > isa.lanes());
         let size = self.program.ops().count();
+        let may_roll = REWRITTEN.contains(&size) && !order.tweaks.contains(&Tweak::UnrollMore);
+        let may_flatten = size < REWRITTEN.end && output.remarks.has_masked_branches;
         let early = [
-            self.rewrite(Tweak::UnrollLess, size > MIN_UNROLLED, |new| 3 * new < 2 * size),
+            self.rewrite(Tweak::UnrollLess, may_roll, |new| 3 * new < 2 * size),
             self.rewrite(Tweak::UnrollMore, size < MAX_UNROLLED, |new| new != size && new < MAX_UNROLLED),
             tweak(Tweak::Planes, is_vector && has_planes(self.program)),
             tweak(Tweak::Tally, output.has_tallies),
@@ -45,7 +49,7 @@ impl Attempt<'_> {
             tweak(Tweak::WideChunks, is_narrow && has_wide_rows && !scatters),
             tweak(Tweak::Stream, output.has_large_output && is_light),
             ranks.next(),
-            self.rewrite(Tweak::Flatten, output.remarks.has_masked_branches, |new| new != size),
+            self.rewrite(Tweak::Flatten, may_flatten, |new| new != size),
             tweak(Tweak::Windows, output.remarks.could_use_windows),
             ranks.next(),
             tweak(Tweak::Stream, output.has_large_output && !is_light),

@@ -2,6 +2,7 @@
 
 mod accumulate;
 mod close;
+mod counted;
 mod hoist;
 mod regroup;
 mod rotate;
