@@ -54,3 +54,11 @@ kernel void past_the_end(global const int4 *in, int count, global int4 *out) {
         sum += in[get_global_id(0) + i];
     out[get_global_id(0)] = sum;
 }
+
+// The output is large enough for streaming stores, which fault unless each piece is aligned to its size.
+// run: kernel=long_records global=106496 float[2129920]=3 out:float[2129920]
+kernel void long_records(global const float *in, global float *out) {
+    size_t first = 20 * get_global_id(0);
+    vstore16(vload16(0, in + first) * 2, 0, out + first);
+    vstore4(vload4(4, in + first) * 2, 4, out + first);
+}

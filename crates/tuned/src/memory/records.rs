@@ -177,15 +177,17 @@ impl Emitter<'_> {
     /// Does nothing unless all the stored values are in packs.
     pub(super) fn store_records(&mut self, group: &Group, addresses: &Addresses) -> Option<()> {
         let records = matches!(self.active, Active::All).then(|| self.as_records(group))?;
+        // A streaming store must be aligned to its size, which a part of a lane's record may not be.
+        let is_covered = records.iter().map(Vec::len).sum::<usize>() == group.members.len();
+        if !is_covered || self.w.is_streaming && records.len() > 1 {
+            return None;
+        }
         let mut stores = Vec::new();
         for record in &records {
             let stored: Members = record.iter().map(|member| self.stored_by(member.inst)).collect();
             let (chunks, ty) =
                 (self.memo.pack(&stored)?, Ty { scalar: group.ty, lanes: record.len() as u32 });
             stores.extend(self.pack_pointers(addresses, ty, record[0].distance)?.into_iter().zip(chunks));
-        }
-        if records.iter().map(Vec::len).sum::<usize>() < group.members.len() {
-            return None;
         }
         for (pointers, chunk) in stores {
             let lanes = chunk.ty.lanes / pointers.len() as u32;
