@@ -87,7 +87,7 @@ fn plan(func: &Function, nest: &Nest, effort: Effort) -> Vec<(Block, usize)> {
         };
         let is_counted = func.blocks[header].params.iter().any(|&param| counted.contains(param));
         if let Some(count) = is_counted.then(by_constants).flatten().or_else(by_local_id) {
-            room -= count * body.size;
+            room = room.saturating_sub(count * body.size);
             plans.push((header, count));
             waiting.extend(nest.loops.around(header));
         }

@@ -15,6 +15,8 @@ use crate::memory::Records;
 const SPREAD: f32 = 0.5;
 /// How many of a value's users are tried.
 const MAX_USERS: usize = 8;
+/// A member that is needed before its pack is complete is computed by recursion, down the whole of its chain.
+const MAX_DEPTH: u32 = 2000;
 
 /// What a list of values is to a pack that uses it.
 #[derive(Clone, Copy, PartialEq)]
@@ -126,6 +128,7 @@ impl<'a> Planner<'a> {
                 (&e.func.values[value], |inst: &Inst| inst.args.first().map(|&arg| e.func.ty(arg)));
             (inst.op, inst.ty, from(inst), block(value)) == (first.op, first.ty, from(first), block(list[0]))
                 && e.shape(value) == Shape::Varying
+                && self.depths[value] <= MAX_DEPTH
                 && !list[..index].contains(&value)
                 && (may_be_shared || !self.members.contains(value))
         };
